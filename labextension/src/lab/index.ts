@@ -1,0 +1,85 @@
+import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, Notification } from '@jupyterlab/apputils';
+
+import { httpBackend } from '../backends/http';
+import type { Capture } from '../state/backend';
+import { Workbench } from '../state/workbench';
+import { countTraced } from '../views/format';
+import { Sidebar } from './sidebar';
+import { TensorBoardTab } from './tensorboard';
+import './lab.css';
+
+const TOAST_MS = 8_000;
+
+function activate(
+  app: JupyterFrontEnd,
+  palette: ICommandPalette | null,
+  restorer: ILayoutRestorer | null
+): void {
+  const backend = httpBackend(app.serviceManager.serverSettings);
+  const workbench = new Workbench(backend);
+  const tensorboard = new TensorBoardTab(app.shell, backend);
+  const openTensorBoard = (capture: Capture) => void tensorboard.open(capture.id);
+  const sidebar = new Sidebar({ workbench, openTensorBoard });
+  const show = () => app.shell.activateById(sidebar.id);
+  const newest = () =>
+    workbench.state.captures?.find(capture => capture.path && capture.status !== 'running');
+
+  app.shell.add(sidebar, 'left', { rank: 450 });
+  restorer?.add(sidebar, sidebar.id);
+
+  const addCommand = (name: string, label: string, execute: () => unknown, isEnabled = () => true) => {
+    const command = `jupyter-profiler:${name}`;
+    app.commands.addCommand(command, { label, execute, isEnabled });
+    palette?.addItem({ command, category: 'Profiler' });
+  };
+  addCommand('show', 'Show Profiler', show);
+  addCommand(
+    'capture',
+    'Capture a Profile',
+    () => {
+      show();
+      return workbench.start();
+    },
+    () => !workbench.busy
+  );
+  addCommand(
+    'stop',
+    'Stop the Capture',
+    () => Promise.all(workbench.running.map(({ id }) => workbench.stop(id))),
+    () => workbench.running.length > 0
+  );
+  addCommand(
+    'open-tensorboard',
+    'Open the Newest Profile in TensorBoard',
+    () => openTensorBoard(newest()!),
+    () => !!newest()
+  );
+
+  // A toast holds none of the server's text: Lab may render its message as Markdown.
+  workbench.finished.connect((_, capture) => {
+    const open = { label: 'Open in TensorBoard', callback: () => openTensorBoard(capture) };
+    const details = { label: 'Show details', callback: show };
+    if (capture.status === 'complete') {
+      Notification.success(`Captured ${countTraced(capture)}.`, { autoClose: TOAST_MS, actions: [open] });
+    } else if (capture.status === 'partial') {
+      Notification.warning(`Captured ${countTraced(capture)}.`, {
+        autoClose: TOAST_MS,
+        actions: [details, open]
+      });
+    } else if (capture.status === 'failed') {
+      Notification.error('The capture failed.', { autoClose: TOAST_MS, actions: [details] });
+    }
+  });
+  void app.restored.then(() => workbench.resume());
+}
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-profiler:capture',
+  description: 'Traces the hosts of a running ML job from a sidebar.',
+  autoStart: true,
+  optional: [ICommandPalette, ILayoutRestorer],
+  activate
+};
+
+export default [plugin];

@@ -1,0 +1,31 @@
+import { Widget } from '@lumino/widgets';
+import { render } from 'preact';
+
+import { CapturePanel } from '../views/CapturePanel';
+import type { HistoryProps } from '../views/History';
+import { profilerIcon } from './icon';
+
+export class Sidebar extends Widget {
+  constructor(private props: HistoryProps) {
+    super();
+    this.id = 'jupyter-profiler-sidebar';
+    this.title.icon = profilerIcon;
+    this.title.caption = 'Profiler';
+    this.addClass('jprof-sidebar');
+    this.node.setAttribute('role', 'region');
+    this.node.setAttribute('aria-label', 'Profiler');
+    render(<CapturePanel {...props} />, this.node);
+  }
+
+  protected onAfterShow(): void {
+    this.props.workbench.setVisible(true);
+  }
+
+  protected onAfterHide(): void {
+    this.props.workbench.setVisible(false);
+  }
+
+  protected onActivateRequest(): void {
+    this.node.querySelector<HTMLElement>('.jprof-primary')?.focus({ preventScroll: true });
+  }
+}
