@@ -11,6 +11,7 @@ export class Sidebar extends Widget {
     this.id = 'jupyter-profiler-sidebar';
     this.title.icon = profilerIcon;
     this.title.caption = 'Profiler';
+    this.node.tabIndex = -1;
     this.addClass('jprof-sidebar');
     this.node.setAttribute('role', 'region');
     this.node.setAttribute('aria-label', 'Profiler');
@@ -26,6 +27,6 @@ export class Sidebar extends Widget {
   }
 
   protected onActivateRequest(): void {
-    this.node.querySelector<HTMLElement>('.jprof-primary')?.focus({ preventScroll: true });
+    this.node.focus();
   }
 }

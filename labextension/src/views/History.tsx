@@ -7,6 +7,7 @@ import { countTraced, formatDuration, formatTime, titleOf } from './format';
 import { HostResults } from './HostResults';
 
 const PAGE = 20;
+const NO_BREAK_SPACE = '\u00a0';
 
 export interface HistoryProps {
   workbench: Workbench;
@@ -62,7 +63,7 @@ function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: 
   const facts = [
     capture.label && formatTime(capture.started),
     countTraced(capture),
-    capture.duration_ms && formatDuration(capture.duration_ms)
+    capture.duration_ms ? formatDuration(capture.duration_ms) : ''
   ];
 
   const download = () =>
@@ -87,7 +88,12 @@ function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: 
         <Icon name="chevron" />
         <span class="jprof-line">{titleOf(capture)}</span>
         <Status status={capture.status} />
-        <span class="jprof-line jprof-detail">{facts.filter(Boolean).join(' · ')}</span>
+        <span class="jprof-detail">
+          {facts
+            .filter(Boolean)
+            .map(fact => fact.replaceAll(' ', NO_BREAK_SPACE))
+            .join(' · ')}
+        </span>
       </button>
       {open && (
         <div class="jprof-run-body">

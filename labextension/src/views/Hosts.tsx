@@ -56,9 +56,13 @@ export function Hosts({ workbench }: { workbench: Workbench }) {
               />
               <span class="jprof-grow">
                 <span class="jprof-line">{host.name}</span>
-                {host.address !== host.name && <span class="jprof-line jprof-detail">{host.address}</span>}
+                <span class="jprof-row">
+                  <Status status={host.status === 'ok' ? 'reachable' : host.status} />
+                  {host.address !== host.name && (
+                    <span class="jprof-line jprof-detail">· {host.address}</span>
+                  )}
+                </span>
               </span>
-              <Status status={host.status === 'ok' ? 'reachable' : host.status} />
             </label>
             {host.entry && <RemoveButton workbench={workbench} host={host} />}
             {host.status !== 'ok' && <p class="jprof-message">{host.message}</p>}
@@ -102,7 +106,8 @@ function AddHosts({ workbench }: { workbench: Workbench }) {
         type="text"
         class="jprof-grow"
         aria-label="Hosts to add"
-        placeholder="host:port, name=host:port"
+        placeholder="host:port"
+        title="One or more of host, host:port or name=host:port"
         spellcheck={false}
         value={text}
         onInput={event => setText(event.currentTarget.value)}
