@@ -1,0 +1,1 @@
+"""Who is there: hosts, and the places that name them."""

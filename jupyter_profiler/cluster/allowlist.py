@@ -1,0 +1,42 @@
+"""The administrator's limit on what may be dialled."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from fnmatch import fnmatchcase
+
+from ..config import Profiler
+from ..errors import ForbiddenError
+from .host import Host
+
+_WITH_PORT = re.compile(r"(?:\[(.+)\]|([^:]+))(?::([\d*]+))?")
+
+
+def check_allowed(host: Host, profiler: Profiler) -> None:
+    if profiler.allowed_hosts is None:
+        return
+    rules = " ".join(profiler.allowed_hosts).lower().replace(",", " ").split()
+    if not any(_admits(rule, host) for rule in rules):
+        raise ForbiddenError(
+            f"{host.address} is not among the allowed hosts.",
+            "Ask the administrator to add it to c.Profiler.allowed_hosts.",
+        )
+
+
+def _admits(rule: str, host: Host) -> bool:
+    """Names are never resolved: what a name points to can change between the check and the call."""
+    match = _WITH_PORT.fullmatch(rule)
+    machines, ports = (match[1] or match[2], match[3] or "*") if match else (rule, "*")
+    if not fnmatchcase(str(host.port), ports):
+        return False
+    try:
+        address = ipaddress.ip_address(host.machine)
+    except ValueError:
+        # `10.0.*` means addresses, and must not admit 10.0.attacker.example.
+        means_addresses = re.fullmatch(r"\d[\d.*?]*", machines)
+        return not means_addresses and fnmatchcase(host.machine.rstrip("."), machines.rstrip("."))
+    try:
+        return address in ipaddress.ip_network(machines, strict=False)
+    except ValueError:
+        return fnmatchcase(host.machine, machines)

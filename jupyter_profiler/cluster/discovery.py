@@ -1,0 +1,55 @@
+"""From the settings to a list of hosts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ..config import Hosts, Profiler, host_entries
+from ..errors import InputError, SetupError, quoted
+from .host import Host, merge_hosts, parse_host
+from .spec import hosts_of_spec
+from .text import read_cluster_file, split_entries
+
+
+def discover(profiler: Profiler) -> list[Host]:
+    """The hosts of the first source that is set; none if none is."""
+    found = profiler.find_hosts()
+    if found is None:
+        return []
+    try:
+        return parse_hosts(found.value, profiler)
+    except InputError as error:
+        if found.source == "argument":
+            raise
+        raise SetupError(f"In {found.source}: {error.cause}", error.remedy) from error
+
+
+def parse_hosts(hosts: Hosts, profiler: Profiler) -> list[Host]:
+    """Hosts from text, specs and files. Only a `Path` names a file: text may come from a web page."""
+    return merge_hosts(host for entry in host_entries(hosts) for host in _hosts_in(entry, profiler))
+
+
+def no_hosts_error(profiler: Profiler) -> SetupError:
+    found = profiler.find_hosts()
+    return SetupError(
+        f"There is no cluster: the {found.source} names no hosts." if found else "No hosts are known.",
+        "Name them as host:port, or set c.Profiler.hosts, JUPYTER_PROFILER_HOSTS, CLUSTER_SPEC or TF_CONFIG.",
+    )
+
+
+def _hosts_in(entry: object, profiler: Profiler) -> Iterator[Host]:
+    if isinstance(entry, os.PathLike):
+        try:
+            yield from _hosts_in(read_cluster_file(Path(entry)), profiler)
+        except InputError as error:
+            raise InputError(f"In {os.fspath(entry)}: {error.cause}", error.remedy) from error
+        return
+    for item in split_entries(entry) if isinstance(entry, str) else [entry]:
+        if isinstance(item, Mapping):
+            yield from hosts_of_spec(item, profiler.find_port())
+        elif isinstance(item, str):
+            yield parse_host(item)
+        else:
+            raise InputError(f"{quoted(item)} is not a host.", "Write each host as text: host:port.")

@@ -1,0 +1,1 @@
+"""What runs in a kernel: the magics, the panel and rich display."""

@@ -1,0 +1,1 @@
+"""The log dir: its layout, manifests, and how a run gets there whole."""

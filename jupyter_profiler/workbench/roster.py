@@ -1,0 +1,107 @@
+"""The hosts on show: the discovered ones, and those that the user added."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..cluster.allowlist import check_allowed
+from ..cluster.discovery import discover, parse_hosts
+from ..cluster.host import Host, merge_hosts, process_key
+from ..config import Profiler, private_folder
+from ..errors import InputError, NotFoundError, ProfilerError, quoted
+
+
+@dataclass
+class Source:
+    name: str
+    entry: str | None = None
+    """The remembered text, for a source that the user added."""
+    hosts: list[Host] = field(default_factory=list)
+    error: ProfilerError | None = None
+
+
+class Roster:
+    """Added hosts are remembered for each log dir, since a log dir stands for a project."""
+
+    def __init__(self, profiler: Profiler) -> None:
+        self._profiler = profiler
+
+    def sources(self) -> list[Source]:
+        """Each process appears once, under the first source that names it."""
+        found = self._profiler.find_hosts()
+        sources = [_read(Source(found.source), partial(discover, self._profiler))] if found else []
+        for entry in self._entries():
+            sources.append(_read(Source("added", entry), partial(parse_hosts, entry, self._profiler)))
+        seen: set[object] = set()
+        for source in sources:
+            source.hosts = [host for host in source.hosts if not {host.name, process_key(host)} & seen]
+            seen.update(key for host in source.hosts for key in (host.name, process_key(host)))
+        return sources
+
+    def hosts(self) -> list[Host]:
+        return [host for source in self.sources() for host in source.hosts]
+
+    def select(self, wanted: object) -> list[Host]:
+        """Hosts by their listed names or as anyone writes them; all that are listed if none is named."""
+        if wanted is None:
+            sources = self.sources()
+            if error := next((source.error for source in sources if source.error), None):
+                raise error
+            return [host for source in sources for host in source.hosts]
+        listed = {host.name: host for host in self.hosts()}
+        chosen: list[Host] = []
+        for entry in wanted if isinstance(wanted, list) else [wanted]:
+            known = listed.get(entry) if isinstance(entry, str) else None
+            chosen += [known] if known else parse_hosts([entry], self._profiler)
+        if not chosen:
+            raise InputError("No host is chosen.", "Choose at least one.")
+        return merge_hosts(chosen)
+
+    def add(self, text: object) -> None:
+        hosts = self.select(text if text is not None else [])
+        for host in hosts:
+            check_allowed(host, self._profiler)
+        listed = self.hosts()
+        merge_hosts(listed + hosts)
+        known = {process_key(host) for host in listed}
+        new = [_as_entry(host) for host in hosts if process_key(host) not in known]
+        self._change(lambda entries: list(dict.fromkeys(entries + new)))
+
+    def remove(self, entry: str) -> None:
+        if entry not in self._entries():
+            raise NotFoundError(f"{quoted(entry)} is not an added host.", "Only added hosts can be removed.")
+        self._change(lambda entries: [other for other in entries if other != entry])
+
+    def _file(self) -> Path:
+        project = hashlib.sha256(self._profiler.find_logdir().value.encode()).hexdigest()[:16]
+        return private_folder("hosts") / f"{project}.json"
+
+    def _entries(self) -> list[str]:
+        file = self._file()
+        return json.loads(file.read_bytes()) if file.exists() else []
+
+    def _change(self, change: Callable[[list[str]], list[str]]) -> None:
+        file = self._file()
+        with FileLock(file.with_suffix(".lock")):
+            draft = file.with_suffix(".part")
+            draft.write_text(json.dumps(change(self._entries())))
+            draft.replace(file)
+
+
+def _read(source: Source, find: Callable[[], list[Host]]) -> Source:
+    try:
+        source.hosts = find()
+    except ProfilerError as error:
+        source.error = error
+    return source
+
+
+def _as_entry(host: Host) -> str:
+    return f"{host.given_name}={host.address}" if host.given_name else host.address
