@@ -29,17 +29,27 @@ class Setting(NamedTuple):
     source: str
 
 
+class _Entries(List[Any]):
+    """Takes `--Profiler.x=a` as one entry, where a plain List would read it as None."""
+
+    def from_string(self, s: str) -> Any:
+        return super().from_string(s) if s.startswith(("['", '["', "[]")) else [s]
+
+    def from_string_list(self, s_list: list[str]) -> Any:
+        return [entry for text in s_list for entry in self.from_string(text)]
+
+
 class Profiler(Configurable):
     """Where the job runs, where its traces go, and the limits on a capture."""
 
-    hosts: List[Any] = List(
+    hosts = _Entries(
         help="Hosts to trace: host:port, name=host:port, a cluster spec, or the Path of a file with either."
     ).tag(config=True)
     logdir = Unicode(help="The TensorBoard log dir: a path or an fsspec URL.").tag(config=True)
     port = Int(
         None, allow_none=True, min=1, max=65535, help="The profiler port of a cluster spec's hosts."
     ).tag(config=True)
-    allowed_hosts = List(
+    allowed_hosts = _Entries(
         Unicode(),
         default_value=None,
         allow_none=True,

@@ -56,7 +56,7 @@ class Connection:
     def request(self, request: Any) -> PendingTrace:
         assert self._channel is not None
         # Opened as a stream, although the reply is single, so that we choose when to read it.
-        call = self._channel.unary_stream(f"/{SERVICE}/Profile")(request.SerializeToString())
+        call: Any = self._channel.unary_stream(f"/{SERVICE}/Profile")(request.SerializeToString())
         return PendingTrace(call, self._host.address, request.repository_root)
 
     async def stop(self, session_id: str) -> None:
@@ -85,7 +85,7 @@ class PendingTrace:
 
     async def wait(self, deadline: asyncio.Future[None]) -> None:
         """Returns when the worker has its answer ready, without taking it in."""
-        answered = asyncio.ensure_future(self._call.initial_metadata())
+        answered: asyncio.Future[Any] = asyncio.ensure_future(self._call.initial_metadata())
         try:
             await asyncio.wait([answered, deadline], return_when=asyncio.FIRST_COMPLETED)
             if not answered.done():

@@ -53,7 +53,7 @@ def capture_fault(error: grpc.aio.AioRpcError, address: str, incoming: str) -> H
             "The connection broke during the capture. Check whether the process ended or ran out of memory.",
         )
     # A worker names the first folder on the way to `incoming` that it could not make.
-    if any(incoming.startswith(path) for path in re.findall(r"(?:\w+:/)?/[^;'\"]+", details)):
+    if any(incoming.startswith(path) for path in re.findall(r"(?:\w+:/)?/[^\s;'\"]+", details)):
         return not_delivered(f"could not write it to the log dir ({details})")
     return _other_fault(error, address)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -48,7 +49,7 @@ class Roster:
     def hosts(self) -> list[Host]:
         return [host for source in self.sources() for host in source.hosts]
 
-    def select(self, wanted: object) -> list[Host]:
+    def select(self, wanted: Any) -> list[Host]:
         """Hosts by their listed names or as anyone writes them; all that are listed if none is named."""
         if wanted is None:
             sources = self.sources()
