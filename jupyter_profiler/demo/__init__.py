@@ -1,0 +1,1 @@
+"""A small distributed training job to profile, and the notebook that goes with it."""
