@@ -1,0 +1,1 @@
+"""Traces as tables: one reader a format, a cache, SQL and export."""
