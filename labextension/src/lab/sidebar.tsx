@@ -27,6 +27,9 @@ export class Sidebar extends Widget {
   }
 
   protected onActivateRequest(): void {
-    this.node.focus();
+    // The request is delivered a frame late, when the user may already be in a field.
+    if (!this.node.contains(document.activeElement)) {
+      this.node.focus();
+    }
   }
 }
