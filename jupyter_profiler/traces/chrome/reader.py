@@ -1,0 +1,113 @@
+"""Assembles the tables from a file's records, in the dialect of whatever wrote it."""
+
+from __future__ import annotations
+
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..tables import ATTRIBUTES, COUNTERS, CPU, Kind, Trace, Track, table_of
+from .dialect import Dialect, entry
+from .mxnet import MXNet
+from .phases import Lanes, Spans, note_left_out, spans_of
+from .pytorch import PyTorch
+from .records import ASYNC_BEGIN, Records, read_records
+from .values import MAX_MICROSECONDS, Codes
+
+_DIALECTS = (PyTorch, MXNet, Dialect)
+
+
+def read_chrome(file: BinaryIO) -> Trace:
+    """Reads a seekable file, plain or gzipped. Raises UnreadableTrace."""
+    records = read_records(file)
+    base_ns = entry(records.header, "baseTimeNanoseconds", int) or 0
+    if 0 < base_ns < MAX_MICROSECONDS * 1000:
+        records.time += base_ns
+    lanes = Lanes(records)
+    dialect = next(d for d in (candidate(records, lanes) for candidate in _DIALECTS) if d.wrote_it())
+    info = dialect.info()
+    spans = spans_of(records, info.notes)
+    is_event = np.array([dialect.is_event(heading) for heading in records.headings], bool)
+    kept = is_event[records.heading[spans.first]]
+    spans = Spans(*(column[kept] for column in spans))
+
+    tracks, kinds, track, kind = _classify(dialect, spans.first)
+    trace = Trace(
+        info, [t for *_, t in tracks], kinds, track, kind, records.time[spans.first], spans.duration
+    )
+    for device in sorted({t.device for t in trace.tracks} - {CPU}):
+        info.devices.setdefault(device, device.partition(":")[0])
+    trace.counters = _counters(dialect, info.notes)
+    host_tracks = {(pid, tid): n for n, (pid, tid, t) in enumerate(tracks) if t.device == CPU}
+    trace.allocations = dialect.allocations(trace, host_tracks)
+    trace.attributes = _take_attributes(records, spans)
+    return trace.in_order()
+
+
+def _classify(
+    dialect: Dialect, rows: np.ndarray
+) -> tuple[list[tuple[str, str, Track]], list[Kind], np.ndarray, np.ndarray]:
+    """Asks the dialect once for each distinct heading and detail. Tracks come with their pid and tid."""
+    records = dialect.records
+    details = dialect.details(rows).dictionary_encode(null_encoding="encode")
+    texts = details.dictionary.to_pylist()
+    pairs = records.heading[rows].astype(np.int64) << 32 | details.indices.to_numpy()
+    distinct, position = np.unique(pairs, return_inverse=True)
+    tracks: Codes[tuple[str, str, Track]] = Codes()
+    kinds: Codes[Kind] = Codes()
+    codes = np.empty((2, len(distinct)), np.int32)
+    for n, pair in enumerate(distinct.tolist()):
+        heading = records.headings[pair >> 32]
+        track = dialect.track(heading, dialect.lanes.of(heading.pid, heading.tid))
+        codes[1, n] = kinds[dialect.kind(heading, track, texts[pair & 0xFFFFFFFF] or "")]
+        # Asynchronous events need not nest with the calls of the thread that began them.
+        if heading.phase in (*ASYNC_BEGIN, "n"):
+            codes[0, n] = tracks[
+                heading.pid, f"{heading.tid} async", Track(track.device, f"{track.thread} (async)")
+            ]
+        else:
+            codes[0, n] = tracks[heading.pid, heading.tid.removeprefix("stream "), track]
+    return tracks.values, kinds.values, codes[0][position], codes[1][position]
+
+
+def _counters(dialect: Dialect, notes: list[str]) -> pa.Table:
+    records = dialect.records
+    rows = records.where(lambda heading: heading.phase == "C")
+    samples = records.attributes_of(rows[records.has_time[rows]])
+    if not len(samples):
+        return COUNTERS.empty_table()
+    values = pc.coalesce(samples["real"], samples["integer"].cast(pa.float64(), safe=False))
+    note_left_out(notes, values.null_count, "counter value", "that held no number")
+    samples, values = samples.filter(values.is_valid()), values.drop_null()
+    owners = samples["event"].to_numpy()
+    keys = samples["key"].cast(pa.string()).combine_chunks().dictionary_encode()
+    pairs = records.heading[owners].astype(np.int64) << 32 | keys.indices.to_numpy()
+    distinct, position = np.unique(pairs, return_inverse=True)
+    series, labels = keys.dictionary.to_pylist(), []
+    for pair in distinct.tolist():
+        heading = records.headings[pair >> 32]
+        labels.append(
+            dialect.counter(heading, dialect.lanes.of(heading.pid, heading.tid), series[pair & 0xFFFFFFFF])
+        )
+    columns = {
+        "device": pa.array([device for device, _ in labels], pa.string()).take(position),
+        "name": pa.array([name for _, name in labels], pa.string()).take(position),
+        "time_ns": records.time[owners],
+        "value": values,
+    }
+    return table_of(COUNTERS, columns).take(np.argsort(records.time[owners], kind="stable"))
+
+
+def _take_attributes(records: Records, spans: Spans) -> pa.Table:
+    """Moves the args of each event's records out of `records`, a batch at a time to save memory."""
+    event_of = np.full(len(records.heading), -1, np.int32)
+    event_of[spans.first] = event_of[spans.last] = np.arange(len(spans.first), dtype=np.int32)
+    batches = records.attributes.to_batches()
+    records.attributes = ATTRIBUTES.empty_table()
+    for n, batch in enumerate(batches):
+        events = event_of[batch["event"].to_numpy()]
+        renumbered = pa.record_batch([pa.array(events), *batch.columns[1:]], schema=ATTRIBUTES)
+        batches[n] = renumbered if (events >= 0).all() else renumbered.take(np.flatnonzero(events >= 0))
+    return pa.Table.from_batches([batch for batch in batches if len(batch)], ATTRIBUTES)

@@ -1,0 +1,108 @@
+"""All of a file's records, as columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..tables import ATTRIBUTES
+from .document import Document, Label, Record, not_a_trace
+from .values import Codes, attributes_of, texts_of, times_of
+
+ASYNC_BEGIN, ASYNC_END = ("b", "S"), ("e", "F")
+
+
+class Heading(NamedTuple):
+    """What many records have in common. Numbers are text here, as files mix 7 and "7"."""
+
+    phase: str
+    category: str
+    name: str
+    pid: str
+    tid: str
+
+
+@dataclass
+class Records:
+    header: dict[str, Any]
+    headings: list[Heading]
+    heading: np.ndarray
+    time: np.ndarray
+    """In nanoseconds, like `duration`."""
+    has_time: np.ndarray
+    duration: np.ndarray
+    has_duration: np.ndarray
+    async_id: np.ndarray
+    attributes: pa.Table
+    """`event` is the position of the record."""
+
+    def where(self, test: Callable[[Heading], object]) -> np.ndarray:
+        """The positions of the records whose headings pass."""
+        return np.flatnonzero(np.array([bool(test(h)) for h in self.headings], bool)[self.heading])
+
+    def grouped(self, rows: np.ndarray, key: Callable[[Heading], tuple[str, ...]]) -> np.ndarray:
+        """A number for each of `rows`, which is the same where the key is."""
+        codes: Codes[tuple[str, ...]] = Codes()
+        return codes.of(map(key, self.headings))[self.heading[rows]]
+
+    @cached_property
+    def categories(self) -> set[str]:
+        return {heading.category for heading in self.headings}
+
+    def attributes_of(self, rows: np.ndarray) -> pa.Table:
+        wanted = np.zeros(len(self.heading), bool)
+        wanted[rows] = True
+        picked = [(b, np.flatnonzero(wanted[b["event"].to_numpy()])) for b in self.attributes.to_batches()]
+        return pa.Table.from_batches([b.take(found) for b, found in picked if len(found)], ATTRIBUTES)
+
+    def values(self, rows: np.ndarray, key: str, column: str) -> pa.Array:
+        """One value or null for each of `rows`. `column` is integer, real or text."""
+        value_type = pa.string() if column == "text" else ATTRIBUTES.field(column).type
+        position = np.full(len(self.heading), -1, np.int32)
+        values, found = [pa.nulls(0, value_type)], 0
+        for batch in self.attributes.to_batches():
+            keys = batch["key"].dictionary.to_pylist()
+            if key in keys:
+                matching = np.flatnonzero(batch["key"].indices.to_numpy() == keys.index(key))
+                position[batch["event"].to_numpy()[matching]] = np.arange(found, found + len(matching))
+                values.append(batch[column].take(matching).cast(value_type))
+                found += len(matching)
+        return pa.concat_arrays(values).take(pa.array(position[rows], mask=position[rows] < 0))
+
+
+def read_records(file: BinaryIO) -> Records:
+    document = Document(file)
+    headings: Codes[tuple[Label, ...]] = Codes()
+    async_ids: Codes[str] = Codes()
+    pieces, attributes, total = [_columns([], headings, async_ids)], [], 0
+    for batch in document.batches():
+        pieces.append(_columns(batch, headings, async_ids))
+        attributes.append(attributes_of(list(map(attrgetter("args"), batch)), total))
+        total += len(batch)
+    as_text = [Heading(*["" if v is None else str(v) for v in heading]) for heading in headings.values]
+    if document.is_bare_array and not any(len(heading.phase) == 1 for heading in as_text):
+        raise not_a_trace("its list holds no trace events")
+    heading, time, has_time, duration, has_duration, async_id = map(np.concatenate, zip(*pieces, strict=True))
+    table = pa.Table.from_batches(attributes, ATTRIBUTES)
+    return Records(document.header, as_text, heading, time, has_time, duration, has_duration, async_id, table)
+
+
+def _columns(
+    batch: list[Record], headings: Codes[tuple[Label, ...]], async_ids: Codes[str]
+) -> tuple[np.ndarray, ...]:
+    heading = headings.of(map(attrgetter("ph", "cat", "name", "pid", "tid"), batch))
+    start, start_ps, has_time = times_of(map(attrgetter("ts"), batch))
+    duration, duration_ps, has_duration = times_of(map(attrgetter("dur"), batch))
+    # Rounding the end rather than the duration keeps every event inside its parent.
+    start_up, end_up = (start_ps + 500) // 1000, (start_ps + duration_ps + 500) // 1000
+    async_id = np.zeros(len(batch), np.int32)
+    if not set(map(attrgetter("ph"), batch)).isdisjoint(ASYNC_BEGIN + ASYNC_END):
+        ids, scoped_ids = (texts_of(map(attrgetter(field), batch)).to_pylist() for field in ("id", "id2"))
+        async_id = async_ids.of(map(str.__add__, ids, scoped_ids))
+    return heading, start + start_up, has_time, duration + end_up - start_up, has_duration, async_id
