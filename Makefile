@@ -24,6 +24,7 @@ lint: .venv/.dev .venv/.lab
 
 bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.capture
+	$(BIN)/python -m benchmarks.binder
 
 .venv/.created:
 	$(PYTHON) -m venv .venv
