@@ -10,6 +10,8 @@ _HOMES = {
     "Capture": "api",
     "capture": "api",
     "capture_async": "api",
+    "load": "analysis.profile",
+    "Profile": "analysis.profile",
     "Profiler": "config",
     "ProfilerError": "errors",
     "ProfilerPanel": "notebook.panel",

@@ -7,15 +7,19 @@ import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .cluster.discovery import discover
 from .config import Hosts, PathLike, Profiler, load_profiler
+from .errors import ProfilerError
 from .recording import loop
 from .recording.coordinator import Coordinator
 from .recording.options import CaptureOptions
 from .store.manifest import HostResult, Manifest
 from .units import Duration
+
+if TYPE_CHECKING:
+    from .analysis.profile import Profile
 
 
 class Capture:
@@ -33,6 +37,13 @@ class Capture:
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> Capture:
         return cls(state)
+
+    def load(self) -> Profile:
+        from .analysis.profile import load
+
+        if self.path is None:
+            raise ProfilerError(f"This capture saved nothing. {self._manifest.summary()}")
+        return load(self.path)
 
     def to_json(self) -> dict[str, Any]:
         """The manifest, with `path`."""

@@ -65,6 +65,7 @@ class Profiler(Configurable):
         min=0.01,
         help="Seconds a host has to begin sending its trace, on top of twice the capture's duration.",
     ).tag(config=True)
+    cache_bytes = Float(5e9, min=0, help="How much the cache of derived tables may hold.").tag(config=True)
 
     root = Unicode(help="The folder that a relative log dir starts from. The server sets it to its root.")
     _arguments: frozenset[str] = frozenset()

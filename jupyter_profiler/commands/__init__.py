@@ -11,6 +11,7 @@ SHARED = {
     "hosts": "jupyter_profiler.commands.hosts:hosts",
     "capture": "jupyter_profiler.commands.capture:capture",
     "list": "jupyter_profiler.commands.runs:list_runs",
+    "ops": "jupyter_profiler.commands.ops:ops",
 }
 
 

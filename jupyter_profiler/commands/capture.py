@@ -12,7 +12,8 @@ from ..errors import EXIT_PARTIAL, ProfilerError
 from ..store.manifest import Manifest
 from ..units import format_bytes
 from .arguments import cluster_options, json_option, logdir_option
-from .screen import Screen, pass_screen, plain, status_text, table
+from .drawing import plain, status_text, table
+from .screen import Screen, pass_screen
 
 _MOST_ROWS = 24
 

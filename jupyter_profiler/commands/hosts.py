@@ -7,7 +7,8 @@ from ..config import Profiler
 from ..recording import loop
 from ..recording.health import probe_hosts
 from .arguments import cluster_options, json_option
-from .screen import Screen, pass_screen, status_text, table
+from .drawing import status_text, table
+from .screen import Screen, pass_screen
 
 
 @click.command()

@@ -8,7 +8,8 @@ from ..store.logdir import LogDir, Run
 from ..store.staging import recover
 from ..units import format_bytes
 from .arguments import json_option, logdir_option
-from .screen import Screen, pass_screen, status_text, table
+from .drawing import status_text, table
+from .screen import Screen, pass_screen
 
 
 @click.command("list")

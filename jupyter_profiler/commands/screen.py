@@ -1,71 +1,81 @@
-"""Where a command's output goes. The notebook has its own subclass."""
+"""Where a command's output goes. rich is imported only when something is drawn, as it is slow to load."""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import click
-from rich.console import Console, RenderableType
-from rich.live import Live
-from rich.table import Table
-from rich.text import Text
 
-_STATUS_STYLES = {
-    **dict.fromkeys(("ok", "complete"), "green"),
-    **dict.fromkeys(("connecting", "waiting", "recording", "collecting"), "cyan"),
-    **dict.fromkeys(("partial", "idle", "busy", "cancelled"), "yellow"),
-}
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_PIPE_WIDTH = 160
 
 
 class Screen:
-    def __init__(self) -> None:
-        self.console = Console()
-        if not self.console.is_terminal and not self.console.is_jupyter:
-            self.console.width = 200
-        self.progress_console = Console(stderr=True)
+    """A terminal or a pipe. The notebook has its own subclass."""
 
     def show(self, content: RenderableType) -> None:
-        self.console.print(plain(content) if isinstance(content, str) else content, soft_wrap=False)
+        from rich.console import Console
+
+        console = Console()
+        if not console.is_terminal and not console.is_jupyter:
+            console.width = _PIPE_WIDTH
+        console.print(content)
 
     def say(self, sentence: str) -> None:
-        """Unwrapped, so that a path in it can be copied."""
-        self.console.print(plain(sentence), soft_wrap=not self.console.is_jupyter)
+        click.echo(printable(sentence))
+
+    def note(self, sentence: str) -> None:
+        click.echo(f"Note: {printable(sentence)}", err=True)
 
     def show_json(self, value: object) -> None:
-        click.echo(json.dumps(value, indent=1, default=str))
+        click.echo(json.dumps(value))
+
+    def prepare_for_analysis(self) -> None:
+        from ..traces.startup import skip_pandas
+
+        skip_pandas()
+
+    def is_live(self) -> bool:
+        return sys.stderr.isatty()
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[Callable[[RenderableType], None]]:
         """A region that is redrawn and then cleared. A pipe gets nothing."""
-        if not (self.progress_console.is_terminal or self.progress_console.is_jupyter):
+        if not self.is_live():
             yield lambda _: None
             return
-        with Live(console=self.progress_console, transient=True, auto_refresh=False) as live:
+        from rich.console import Console
+        from rich.live import Live
+
+        with Live(console=Console(stderr=True), transient=True, auto_refresh=False) as live:
             yield lambda content: live.update(content, refresh=True)
+
+    @contextlib.contextmanager
+    def counting(self, doing: str) -> Iterator[Callable[[int, int], None]]:
+        """Progress through a number of hosts."""
+        if not self.is_live():
+            yield lambda done, total: None
+            return
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+        columns = (SpinnerColumn(), doing, MofNCompleteColumn(), TimeElapsedColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(doing, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 pass_screen = click.make_pass_decorator(Screen, ensure=True)
 
 
-def plain(value: object, style: str = "") -> Text:
-    """Text in which neither markup nor terminal escapes take effect."""
-    return Text(_CONTROL_CHARACTERS.sub("\ufffd", str(value)), style)
-
-
-def status_text(status: str) -> Text:
-    return plain(status, _STATUS_STYLES.get(status, "red"))
-
-
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    """A column whose title starts with `>` is aligned right."""
-    result = Table(box=None, pad_edge=False, header_style="bold")
-    for column in columns:
-        right = column.startswith(">")
-        result.add_column(plain(column.lstrip(">")), justify="right" if right else "left", overflow="fold")
-    for row in rows:
-        result.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    return result
+def printable(value: object) -> str:
+    """Text in which terminal escapes take no effect."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", str(value))

@@ -11,8 +11,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_magic, magics_class
 
 from ..commands import SHARED, LazyGroup
-from ..commands.screen import Screen
 from ..errors import ProfilerError
+from .screen import NotebookScreen
 
 _commands = LazyGroup(
     "%profile", SHARED, help="Trace a running job and learn why it is slow. Bare %profile shows the panel."
@@ -39,7 +39,7 @@ class ProfilerMagics(Magics):
                 return ProfilerPanel()
             if arguments[0] == "help":
                 arguments = [*arguments[1:], "--help"]
-            _commands.main(arguments, "%profile", standalone_mode=False, obj=Screen())
+            _commands.main(arguments, "%profile", standalone_mode=False, obj=NotebookScreen())
         except click.ClickException as error:
             raise UsageError(f"{error.format_message()} See %profile --help.") from None
         except ProfilerError as error:

@@ -20,6 +20,8 @@ class HostResult:
     message: str = ""
     role: str | None = None
     index: int | None = None
+    clock_offset_ns: int = 0
+    """How far the host's clock was ahead of ours, if it told us."""
 
     def fail(self, status: str, message: str) -> None:
         self.status, self.message, self.file, self.bytes = status, message, None, 0

@@ -1,0 +1,1 @@
+"""What the tables say: ops, memory, steps, findings and comparisons."""

@@ -1,0 +1,60 @@
+"""Sets of time, as sorted, disjoint intervals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..traces.tables import Trace
+
+
+@dataclass(frozen=True)
+class Intervals:
+    start: np.ndarray
+    end: np.ndarray
+
+    @classmethod
+    def union(cls, start: np.ndarray, end: np.ndarray) -> Intervals:
+        lasting = end > start
+        # Starts and ends can be sorted apart: the union has a gap wherever as many have ended as begun.
+        start, end = np.sort(start[lasting], kind="stable"), np.sort(end[lasting], kind="stable")
+        gap = start[1:] > end[:-1]
+        return cls(np.append(start[:1], start[1:][gap]), np.append(end[:-1][gap], end[-1:]))
+
+    @classmethod
+    def of(cls, trace: Trace, events: np.ndarray) -> Intervals:
+        start = trace.start[events]
+        return cls.union(start, start + trace.duration[events])
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __or__(self, other: Intervals) -> Intervals:
+        if not len(self) or not len(other):
+            return self if len(self) else other
+        return Intervals.union(np.append(self.start, other.start), np.append(self.end, other.end))
+
+    def __invert__(self) -> Intervals:
+        return Intervals.union(np.append(-(2**62), self.end), np.append(self.start, 2**62))
+
+    def __and__(self, other: Intervals) -> Intervals:
+        return ~(~self | ~other)
+
+    def __sub__(self, other: Intervals) -> Intervals:
+        return ~(~self | other) if len(self) and len(other) else self
+
+    @property
+    def total(self) -> int:
+        return int((self.end - self.start).sum())
+
+    def within(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """How much of the set lies in each of these ranges."""
+        return self._before(end) - self._before(start)
+
+    def _before(self, instants: np.ndarray) -> np.ndarray:
+        if not len(self):
+            return np.zeros(len(instants), np.int64)
+        begun = np.searchsorted(self.start, instants, "right")
+        lengths = np.append(0, np.cumsum(self.end - self.start))
+        return lengths[begun] - np.where(begun > 0, (self.end[begun - 1] - instants).clip(min=0), 0)

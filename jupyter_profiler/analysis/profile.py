@@ -1,0 +1,105 @@
+"""A run, opened."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from ..config import load_profiler
+from ..errors import InputError, quoted
+from ..traces.cache import CachedTrace, prune
+from ..traces.locating import RunFiles, locate
+from ..traces.mapping import HostValue, Progress, map_hosts
+from ..traces.rows import Rows
+from .devices import DEVICE_COLUMNS, cached_device_usage
+from .ops import cached_op_totals, check_op_choices, op_statistics
+
+_T = TypeVar("_T")
+_MOST_NAMED_HOSTS = 3
+
+
+class Profile:
+    """The traces of one run. Nothing is read until it is asked for, and what is derived is cached."""
+
+    def __init__(self, run: RunFiles, executor: Executor | None = None) -> None:
+        self._run = run
+        self._executor = executor
+        self._progress: Progress | None = None
+        self.path = run.location
+
+    @property
+    def hosts(self) -> list[str]:
+        """The names of the hosts whose traces can be read."""
+        return [host.name for host in self._map(_nothing, "info")[0]]
+
+    @property
+    def notes(self) -> list[str]:
+        """What is missing from the run or was left out of it, and the workers' own warnings."""
+        return self._map(_nothing, "info")[1]
+
+    def ops(
+        self,
+        sort_by: str = "total",
+        ascending: bool = False,
+        limit: int | None = None,
+        group_by: str = "name",
+    ) -> Rows:
+        """Framework ops and device kernels.
+
+        `sort_by` is total, self, avg, min, max or count. `group_by` is name, type, host or device.
+        """
+        check_op_choices(sort_by, group_by, limit)
+        hosts, notes = self._map(cached_op_totals, "ops")
+        table = op_statistics({host.name: host.value for host in hosts}, sort_by, ascending, group_by)
+        return Rows(table.slice(0, limit), notes)
+
+    def devices(self) -> Rows:
+        """Busy and idle time of each accelerator, split into compute, communication and copies."""
+        hosts, notes = self._map(cached_device_usage, "devices")
+        rows = [{"host": host.name, **device} for host in hosts for device in host.value]
+        return Rows(pa.Table.from_pylist(rows, DEVICE_COLUMNS), notes)
+
+    def __repr__(self) -> str:
+        return f"<Profile of {len(self._run.files)} traces in {self.path}>"
+
+    def _map(
+        self, function: Callable[[CachedTrace], _T], cached_as: str
+    ) -> tuple[list[HostValue[_T]], list[str]]:
+        """Each readable host's result, and the run's notes."""
+        hosts, unread = map_hosts(function, self._run.files, cached_as, self._executor, self._progress)
+        prune(load_profiler().cache_bytes)
+        return hosts, [*self._run.notes, *unread, *_notes_of(hosts)]
+
+
+def load(path: Any, *more_paths: Any, executor: Executor | None = None) -> Profile:
+    """Opens a trace file, a run folder, or the newest run under a folder; local or an fsspec URL.
+
+    Several paths, or a list of them, are read as one run.
+    """
+    several = isinstance(path, Iterable) and not isinstance(path, str | bytes)
+    paths = [getattr(item, "path", item) for item in (*(path if several else [path]), *more_paths)]
+    if not paths or not all(isinstance(item, str | os.PathLike) and os.fspath(item) for item in paths):
+        raise InputError(f"{quoted(path)} is not a path.", "Name a trace file, a run folder or a log dir.")
+    return Profile(locate([os.fspath(item) for item in paths]), executor)
+
+
+def _nothing(source: CachedTrace) -> None:
+    """Every map brings the host's name and info."""
+
+
+def _notes_of(hosts: list[HostValue[_T]]) -> list[str]:
+    """Each note once, with the hosts that it came from."""
+    sources: dict[str, list[str]] = {}
+    for host in hosts:
+        for note in host.info.notes:
+            sources.setdefault(note, []).append(host.name)
+    return [f"{name_hosts(names)}: {note}" for note, names in sources.items()]
+
+
+def name_hosts(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED_HOSTS
+    return ", ".join(names[:_MOST_NAMED_HOSTS]) + (f" and {more:,} more" if more > 0 else "")
