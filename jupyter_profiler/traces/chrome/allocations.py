@@ -1,4 +1,4 @@
-"""Finds the op that made each allocation."""
+"""Memory events, which PyTorch and PaddlePaddle write alike."""
 
 from __future__ import annotations
 
@@ -7,7 +7,21 @@ import pyarrow as pa
 
 from ..nesting import nest, time_order
 from ..tables import Trace
-from .records import Records
+from .phases import note_left_out
+from .records import Heading, Records
+
+
+def is_allocation(heading: Heading) -> bool:
+    return heading.name == "[memory]" and heading.phase == "i"
+
+
+def sized_allocations(records: Records, size_key: str, notes: list[str]) -> np.ndarray:
+    """The records, in order of time."""
+    rows = records.where(is_allocation)
+    rows = rows[records.has_time[rows]]
+    sized = records.values(rows, size_key, "integer").is_valid().to_numpy(zero_copy_only=False)
+    note_left_out(notes, int((~sized).sum()), "memory event", "with no size")
+    return rows[sized][np.argsort(records.time[rows[sized]], kind="stable")]
 
 
 def enclosing_ops(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..tables import ALLOCATIONS, CPU, Kind, Trace, TraceInfo, Track
+from ..tables import CPU, Kind, Trace, TraceInfo, Track
 from ..vocabulary import op_kind
 from .phases import Lane, Lanes
 from .records import ASYNC_BEGIN, Heading, Records
@@ -22,6 +22,9 @@ class Dialect:
 
     def wrote_it(self) -> bool:
         return True
+
+    def tidy(self) -> None:
+        """Mends the records before anything is made of them."""
 
     def info(self) -> TraceInfo:
         """Its `window_ns` is by the records' own clock."""
@@ -47,9 +50,8 @@ class Dialect:
         """The device and name of one series of a counter."""
         return CPU, heading.name if series in (heading.name, "value") else f"{heading.name}: {series}"
 
-    def allocations(self, trace: Trace, track_of: dict[tuple[str, str], int]) -> pa.Table:
-        """`track_of` gives the track of each host thread, by pid and tid."""
-        return ALLOCATIONS.empty_table()
+    def finish(self, trace: Trace, track_of: dict[tuple[str, str], int]) -> None:
+        """Adds what depends on the events. `track_of` gives each host thread's track, by pid and tid."""
 
 
 def entry(holder: object, key: str, expected: type) -> Any:

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from ..tables import ALLOCATIONS, CPU, Kind, Trace, TraceInfo, Track, table_of
 from ..vocabulary import device_kind, op_kind
-from .allocations import enclosing_ops
+from .allocations import enclosing_ops, is_allocation, sized_allocations
 from .dialect import Dialect, entry, gpus_in
-from .phases import Lane, note_left_out
+from .phases import Lane
 from .records import Heading
 
 _OPS = {"cpu_op", "operator"}
@@ -55,6 +55,9 @@ class PyTorch(Dialect):
             or any(h.pid == _AUTOGRAD_HOST or h.name.startswith("aten::") for h in self.records.headings)
         )
 
+    def tidy(self) -> None:
+        self.records.rewrite_headings(lambda h: h._replace(tid=h.tid.removeprefix("stream ")))
+
     def info(self) -> TraceInfo:
         records, header = self.records, self.records.header
         job = header.get("distributedInfo")
@@ -71,12 +74,12 @@ class PyTorch(Dialect):
 
     def is_event(self, heading: Heading) -> bool:
         marks_window = heading.name.startswith(("Iteration Start: ", "Record Window End"))
-        return not (_is_window(heading) or _is_allocation(heading) or (marks_window and heading.phase == "i"))
+        return not (_is_window(heading) or is_allocation(heading) or (marks_window and heading.phase == "i"))
 
     def track(self, heading: Heading, lane: Lane) -> Track:
         # The category decides: in a container, the process's id can be that of a GPU as well.
         if heading.category.lower() in _ON_DEVICE:
-            return Track(f"GPU:{heading.pid}", f"stream {heading.tid.removeprefix('stream ')}")
+            return Track(f"GPU:{heading.pid}", f"stream {heading.tid}")
         if heading.pid == _AUTOGRAD_DEVICE:
             return Track(f"GPU:{heading.tid}", heading.pid)
         return Track(CPU, lane.thread)
@@ -100,16 +103,11 @@ class PyTorch(Dialect):
             return op_kind(name, name, name)
         return Kind(name, "runtime")
 
-    def allocations(self, trace: Trace, track_of: dict[tuple[str, str], int]) -> pa.Table:
+    def finish(self, trace: Trace, track_of: dict[tuple[str, str], int]) -> None:
         records = self.records
-        rows = records.where(_is_allocation)
-        rows = rows[records.has_time[rows]]
-        sized = records.values(rows, "Bytes", "integer").is_valid().to_numpy(zero_copy_only=False)
-        note_left_out(trace.info.notes, int((~sized).sum()), "memory event", "with no size")
-        rows = rows[sized]
+        rows = sized_allocations(records, "Bytes", trace.info.notes)
         if not len(rows):
-            return ALLOCATIONS.empty_table()
-        rows = rows[np.argsort(records.time[rows], kind="stable")]
+            return
         kinds, numbers = (
             records.values(rows, key, "integer").fill_null(0).to_numpy()
             for key in ("Device Type", "Device Id")
@@ -125,7 +123,7 @@ class PyTorch(Dialect):
             "in_use": records.values(rows, "Total Allocated", "integer"),
             "op": enclosing_ops(records, rows, trace, track_of),
         }
-        return table_of(ALLOCATIONS, columns)
+        trace.allocations = table_of(ALLOCATIONS, columns)
 
 
 def _device_kind(name: str, category: str) -> Kind:
@@ -145,7 +143,3 @@ def _device_name(device_type: int, number: int) -> str:
 
 def _is_window(heading: Heading) -> bool:
     return heading.category == "Trace" and heading.phase == "X"
-
-
-def _is_allocation(heading: Heading) -> bool:
-    return heading.name == "[memory]" and heading.phase == "i"

@@ -11,12 +11,15 @@ import pyarrow.compute as pc
 from ..tables import ATTRIBUTES, COUNTERS, CPU, Kind, Trace, Track, table_of
 from .dialect import Dialect, entry
 from .mxnet import MXNet
+from .paddle import Paddle
 from .phases import Lanes, Spans, note_left_out, spans_of
 from .pytorch import PyTorch
 from .records import ASYNC_BEGIN, Records, read_records
+from .tf_timeline import TensorFlowTimeline
 from .values import MAX_MICROSECONDS, Codes
+from .xla import Xla
 
-_DIALECTS = (PyTorch, MXNet, Dialect)
+_DIALECTS = (Paddle, PyTorch, MXNet, TensorFlowTimeline, Xla, Dialect)
 
 
 def read_chrome(file: BinaryIO) -> Trace:
@@ -27,6 +30,8 @@ def read_chrome(file: BinaryIO) -> Trace:
         records.time += base_ns
     lanes = Lanes(records)
     dialect = next(d for d in (candidate(records, lanes) for candidate in _DIALECTS) if d.wrote_it())
+    dialect.tidy()
+    dialect.lanes = Lanes(records)
     info = dialect.info()
     spans = spans_of(records, info.notes)
     is_event = np.array([dialect.is_event(heading) for heading in records.headings], bool)
@@ -41,8 +46,8 @@ def read_chrome(file: BinaryIO) -> Trace:
         info.devices.setdefault(device, device.partition(":")[0])
     trace.counters = _counters(dialect, info.notes)
     host_tracks = {(pid, tid): n for n, (pid, tid, t) in enumerate(tracks) if t.device == CPU}
-    trace.allocations = dialect.allocations(trace, host_tracks)
-    trace.attributes = _take_attributes(records, spans)
+    trace.attributes = _attributes_of(records, spans)
+    dialect.finish(trace, host_tracks)
     return trace.in_order()
 
 
@@ -68,7 +73,7 @@ def _classify(
                 heading.pid, f"{heading.tid} async", Track(track.device, f"{track.thread} (async)")
             ]
         else:
-            codes[0, n] = tracks[heading.pid, heading.tid.removeprefix("stream "), track]
+            codes[0, n] = tracks[heading.pid, heading.tid, track]
     return tracks.values, kinds.values, codes[0][position], codes[1][position]
 
 
@@ -100,14 +105,27 @@ def _counters(dialect: Dialect, notes: list[str]) -> pa.Table:
     return table_of(COUNTERS, columns).take(np.argsort(records.time[owners], kind="stable"))
 
 
-def _take_attributes(records: Records, spans: Spans) -> pa.Table:
-    """Moves the args of each event's records out of `records`, a batch at a time to save memory."""
+def _attributes_of(records: Records, spans: Spans) -> pa.Table:
+    """The args of each event's records. Where a begin and its end have the same key, the end's counts."""
     event_of = np.full(len(records.heading), -1, np.int32)
     event_of[spans.first] = event_of[spans.last] = np.arange(len(spans.first), dtype=np.int32)
-    batches = records.attributes.to_batches()
-    records.attributes = ATTRIBUTES.empty_table()
-    for n, batch in enumerate(batches):
-        events = event_of[batch["event"].to_numpy()]
-        renumbered = pa.record_batch([pa.array(events), *batch.columns[1:]], schema=ATTRIBUTES)
-        batches[n] = renumbered if (events >= 0).all() else renumbered.take(np.flatnonzero(events >= 0))
-    return pa.Table.from_batches([batch for batch in batches if len(batch)], ATTRIBUTES)
+    at_ends = records.attributes_of(spans.last[spans.first != spans.last])
+    keys: Codes[str] = Codes()
+
+    def entries(batch: pa.RecordBatch) -> np.ndarray:
+        codes = keys.of(batch["key"].dictionary.to_pylist())[batch["key"].indices.to_numpy()]
+        return event_of[batch["event"].to_numpy()].astype(np.int64) << 32 | codes
+
+    final = np.sort(np.concatenate([np.array([np.iinfo(np.int64).max]), *map(entries, at_ends.to_batches())]))
+    batches = []
+    for batch in records.attributes.to_batches():
+        owners = batch["event"].to_numpy()
+        events = event_of[owners]
+        kept = events >= 0
+        if len(at_ends):
+            own = entries(batch)
+            kept &= (spans.last[events] == owners) | (final[np.searchsorted(final, own)] != own)
+        if kept.any():
+            renumbered = pa.record_batch([pa.array(events), *batch.columns[1:]], schema=ATTRIBUTES)
+            batches.append(renumbered if kept.all() else renumbered.filter(kept))
+    return pa.Table.from_batches(batches, ATTRIBUTES)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..tables import ATTRIBUTES
 from .document import Document, Label, Record, not_a_trace
@@ -63,17 +64,36 @@ class Records:
 
     def values(self, rows: np.ndarray, key: str, column: str) -> pa.Array:
         """One value or null for each of `rows`. `column` is integer, real or text."""
-        value_type = pa.string() if column == "text" else ATTRIBUTES.field(column).type
+        found = self._with_key(key)
         position = np.full(len(self.heading), -1, np.int32)
-        values, found = [pa.nulls(0, value_type)], 0
+        position[found["event"].to_numpy()] = np.arange(len(found))
+        values = found[column].cast(pa.string()) if column == "text" else found[column]
+        return values.combine_chunks().take(pa.array(position[rows], mask=position[rows] < 0))
+
+    def have(self, rows: np.ndarray, key: str) -> np.ndarray:
+        return np.isin(rows, self._with_key(key)["event"].to_numpy())
+
+    def rewrite_headings(self, rewrite: Callable[[Heading], Heading]) -> None:
+        codes: Codes[Heading] = Codes()
+        self.heading = codes.of(map(rewrite, self.headings))[self.heading]
+        self.headings = codes.values
+
+    def rename_attribute(self, old: str, new: str) -> None:
+        keys = [
+            pa.DictionaryArray.from_arrays(
+                k.indices, pc.if_else(pc.equal(k.dictionary, old), new, k.dictionary)
+            )
+            for k in self.attributes["key"].chunks
+        ]
+        self.attributes = self.attributes.set_column(1, "key", pa.chunked_array(keys, ATTRIBUTES[1].type))
+
+    def _with_key(self, key: str) -> pa.Table:
+        batches = []
         for batch in self.attributes.to_batches():
             keys = batch["key"].dictionary.to_pylist()
             if key in keys:
-                matching = np.flatnonzero(batch["key"].indices.to_numpy() == keys.index(key))
-                position[batch["event"].to_numpy()[matching]] = np.arange(found, found + len(matching))
-                values.append(batch[column].take(matching).cast(value_type))
-                found += len(matching)
-        return pa.concat_arrays(values).take(pa.array(position[rows], mask=position[rows] < 0))
+                batches.append(batch.take(np.flatnonzero(batch["key"].indices.to_numpy() == keys.index(key))))
+        return pa.Table.from_batches(batches, ATTRIBUTES)
 
 
 def read_records(file: BinaryIO) -> Records:

@@ -16,7 +16,6 @@ from ..tables import ATTRIBUTES
 from .syntax import decode_leniently
 
 K = TypeVar("K", bound=Hashable)
-INTEGER = r"^-?\d{1,18}$"
 _NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d{1,3})?$"
 # A start, a duration and a base time of this size still add up within 64 bits of nanoseconds.
 MAX_MICROSECONDS = 3e15
@@ -96,7 +95,7 @@ def attributes_of(args: list[msgspec.Raw], first_record: int) -> pa.RecordBatch:
     batch = pa.record_batch([pa.array(owners), key, *columns], schema=ATTRIBUTES)
     if sum(column.null_count for column in columns) == 2 * len(batch):
         return batch
-    return batch.filter(pc.invert(pc.match_substring_regex(values.dictionary, "^null$")).take(values.indices))
+    return batch.filter(pc.not_equal(values.dictionary, "null").take(values.indices))
 
 
 def _objects_of(args: list[msgspec.Raw]) -> list[dict[str, msgspec.Raw]]:
@@ -112,36 +111,32 @@ def _array_of(texts: pa.Array) -> bytes:
     return f"[{','.join(texts.to_pylist())}]".encode()
 
 
+def numbers_in(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The integers and the reals, with nulls elsewhere. Ids that pass 64 bits are neither."""
+    is_whole = pc.match_substring_regex(texts, r"^-?\d+$")
+    digits = pc.ascii_ltrim(texts, "-")
+    length = pc.binary_length(digits)
+    fits = pc.or_(pc.less(length, 19), pc.and_(pc.equal(length, 19), pc.less_equal(digits, str(2**63 - 1))))
+    is_real = pc.and_not(pc.match_substring_regex(texts, _NUMBER), is_whole)
+    return (
+        pc.if_else(pc.and_(is_whole, fits), texts, None).cast(pa.int64()),
+        pc.if_else(is_real, texts, None).cast(pa.float64()),
+    )
+
+
 def _typed(texts: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
     """The integer, real and text columns. True is 1, and lists and objects stay JSON."""
-    is_number = matches(texts, r"^[-\d]")
-    is_integer = matches(texts, INTEGER)
-    is_long = np.flatnonzero(matches(texts, r"^-?\d{19,}$"))
-    # Ids and addresses that pass 64 bits keep their digits as text.
-    fits = np.array(
-        [len(t) < 21 and -(2**63) <= int(t) < 2**63 for t in texts.take(is_long).to_pylist()], bool
-    )
-    is_integer[is_long[fits]] = True
-    is_real = is_number & ~is_integer
-    is_real[is_long] = False
-    is_flag = matches(texts, "^[tf]")
-
-    integers, reals = np.zeros(len(texts), np.int64), np.zeros(len(texts))
-    integers[is_integer] = texts.filter(is_integer).cast(pa.int64()).to_numpy()
-    integers[is_flag] = matches(texts.filter(is_flag), "^t")
-    reals[is_real] = texts.filter(is_real).cast(pa.float64()).to_numpy()
-
+    integers, reals = numbers_in(texts)
+    integers = pc.coalesce(integers, pc.index_in(texts, pa.array(["false", "true"])).cast(pa.int64()))
+    is_text = pc.and_(pc.and_(integers.is_null(), reals.is_null()), pc.not_equal(texts, "null"))
+    is_string = matches(texts, '^"')
+    is_json = is_text.to_numpy(zero_copy_only=False) & ~is_string
     words: Codes[str] = Codes()
     codes = np.full(len(texts), -1, np.int32)
-    is_string, is_nested = matches(texts, '^"'), matches(texts, r"^[\[{]")
-    is_nested[is_long[~fits]] = True
     codes[is_string] = words.of(decode_leniently(_STRINGS, _array_of(texts.filter(is_string))))
-    codes[is_nested] = words.of(map(_on_one_line, texts.filter(is_nested).to_pylist()))
-    return (
-        pa.array(integers, mask=~(is_integer | is_flag)),
-        pa.array(reals, mask=~is_real),
-        pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(words.values, pa.string())),
-    )
+    codes[is_json] = words.of(map(_on_one_line, texts.filter(is_json).to_pylist()))
+    dictionary = pa.array(words.values, pa.string())
+    return integers, reals, pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), dictionary)
 
 
 def _on_one_line(text: str) -> str:
