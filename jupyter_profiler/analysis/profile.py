@@ -16,6 +16,8 @@ from ..traces.locating import RunFiles, locate
 from ..traces.mapping import HostValue, Progress, map_hosts
 from ..traces.rows import Rows
 from .devices import DEVICE_COLUMNS, cached_device_usage
+from .memory import cached_memory
+from .memory_result import MemoryProfiles
 from .ops import cached_op_totals, check_op_choices, op_statistics
 
 _T = TypeVar("_T")
@@ -62,6 +64,11 @@ class Profile:
         hosts, notes = self._map(cached_device_usage, "devices")
         rows = [{"host": host.name, **device} for host in hosts for device in host.value]
         return Rows(pa.Table.from_pylist(rows, DEVICE_COLUMNS), notes)
+
+    def memory(self) -> MemoryProfiles:
+        """For each device and allocator: use over time, the peak, what was live then, and each op's total."""
+        hosts, notes = self._map(cached_memory, "memory")
+        return MemoryProfiles({host.name: host.value for host in hosts}, notes)
 
     def __repr__(self) -> str:
         return f"<Profile of {len(self._run.files)} traces in {self.path}>"
