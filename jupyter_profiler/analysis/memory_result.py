@@ -14,7 +14,7 @@ _SHOWN_ALLOCATORS = 8
 _SHOWN_ROWS = 5
 _HOW_TO_RECORD = (
     "Record with profile_memory=True in PyTorch or MXNet. TensorFlow records memory by itself, but on a CPU "
-    "only large blocks. JAX's traces hold none on a CPU."
+    "only large blocks."
 )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -69,6 +70,43 @@ class Profile:
         """For each device and allocator: use over time, the peak, what was live then, and each op's total."""
         hosts, notes = self._map(cached_memory, "memory")
         return MemoryProfiles({host.name: host.value for host in hosts}, notes)
+
+    def sql(self, query: str) -> Rows:
+        """Runs DuckDB SQL on the views events, attributes, counters, allocations, hosts and devices."""
+        from ..traces.sql import check_query, open_database
+
+        check_query(query)
+        with open_database(self._map_here) as database:
+            return database.query(query)
+
+    def export(self, file: str | os.PathLike[str]) -> Path:
+        """Writes all hosts to one file, on one clock: .json or .json.gz for Perfetto, or .parquet."""
+        from ..traces.export.perfetto import cached_first_instant, write_chrome_trace
+        from ..traces.export.target import checked_target, replacing
+        from ..traces.sql import open_database
+
+        target = checked_target(file, self._run.files)
+        suffix = target.name.lower().rpartition(".")[2]
+        with replacing(target) as draft:
+            if suffix == "parquet":
+                with open_database(self._map_here) as database:
+                    database.write_events(draft, self._clock_offsets())
+            else:
+                hosts, _ = self._map(cached_first_instant, "first-instant")
+                write_chrome_trace(draft, hosts, self._clock_offsets(), suffix == "gz", self._progress)
+        return target
+
+    def _clock_offsets(self) -> dict[str, int]:
+        """How far each host's clock was ahead, in nanoseconds."""
+        return {host.name: host.file.clock_offset_ns for host in self._map(_nothing, "info")[0]}
+
+    def _map_here(
+        self, function: Callable[[CachedTrace], _T], cached_as: str
+    ) -> tuple[list[HostValue[_T]], list[str]]:
+        """As `_map`, for work that leaves files on this machine, where an executor may not run."""
+        local = Profile(self._run)
+        local._progress = self._progress
+        return local._map(function, cached_as)
 
     def __repr__(self) -> str:
         return f"<Profile of {len(self._run.files)} traces in {self.path}>"

@@ -12,6 +12,8 @@ SHARED = {
     "capture": "jupyter_profiler.commands.capture:capture",
     "list": "jupyter_profiler.commands.runs:list_runs",
     "ops": "jupyter_profiler.commands.ops:ops",
+    "query": "jupyter_profiler.commands.query:query",
+    "export": "jupyter_profiler.commands.export:export",
 }
 
 
