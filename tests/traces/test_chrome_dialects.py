@@ -1,8 +1,6 @@
 """What each framework's events mean."""
 
 import json
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -11,35 +9,19 @@ import pytest
 from tests.support.chrome import attributes, complete, meanings, process, read, spans, thread
 
 DATA = Path(__file__).parent / "data"
-TORCH_PROGRAM = """
-import sys, torch
-from torch.profiler import profile, record_function, schedule
-model = torch.nn.Linear(8, 2)
-optimizer = torch.optim.SGD(model.parameters(), 0.1)
-compiled = torch.compile(model, backend="eager")
-with profile(profile_memory=True, schedule=schedule(wait=0, warmup=0, active=4, repeat=1)) as profiler:
-    for batch in torch.utils.data.DataLoader(torch.ones(12, 8), batch_size=4):
-        with record_function("forward"):
-            loss = compiled(batch).sqrt().sum()
-        loss.backward()
-        optimizer.step()
-        profiler.step()
-profiler.export_chrome_trace(sys.argv[1])
-"""
 
 
 def op_counts(trace):
     return Counter(trace.kinds[kind].op for kind in trace.kind)
 
 
-def test_a_fresh_pytorch_trace(tmp_path):
-    path = tmp_path / "trace.json"
-    subprocess.run([sys.executable, "-c", TORCH_PROGRAM, path], check=True, capture_output=True)
-    trace = read(path.read_bytes())
+def test_pytorch():
+    """Recorded with PyTorch 2.13: three batches through a compiled Linear(8, 2) and sqrt, on a CPU."""
+    trace = read((DATA / "torch_cpu.pt.trace.json.gz").read_bytes())
     categories = Counter(trace.kinds[kind].category for kind in trace.kind)
     assert (trace.info.framework, trace.info.notes) == ("pytorch", [])
     assert (categories["step"], categories["input"], categories["function"]) == (4, 4, 3)
-    assert categories["compile"] > 0
+    assert {meanings(trace)[name][1] for name in ("dynamo", "gc", "entire_frame_compile")} == {"compile"}
     assert op_counts(trace)["aten::sqrt"] == 3
     assert meanings(trace)["forward"] == meanings(trace)["Optimizer.step#SGD.step"] == ("CPU", "annotation")
     assert trace.info.window_ns[0] <= trace.span_ns[0]
@@ -163,3 +145,10 @@ def test_mxnet_ops_may_overlap_on_one_thread():
     marks = [("B", "push", 1), ("E", "push", 5), ("B", "pull", 3), ("E", "pull", 9)]
     records = [{"ph": ph, "name": name, "ts": ts, "cat": "operator", "pid": 0} for ph, name, ts in marks]
     assert spans(read([process(0, "cpu/0"), *records])) == [("push", 1000, 4000), ("pull", 3000, 6000)]
+
+
+@pytest.mark.parametrize("spell", [float, str])
+def test_numbers_in_the_header_may_be_spelled_otherwise(spell):
+    header = {"distributedInfo": {"rank": spell(3)}, "baseTimeNanoseconds": spell(10**9)}
+    trace = read({**header, "traceEvents": [complete("gemm", 1, 1, "kernel", spell(0))], "schemaVersion": 1})
+    assert (trace.info.rank, trace.tracks[0].device, trace.span_ns[0]) == (3, "GPU:0", 10**9 + 1000)

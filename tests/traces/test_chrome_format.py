@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jupyter_profiler.traces import limits
-from jupyter_profiler.traces.chrome import document, unpacking
+from jupyter_profiler.traces.chrome import document, syntax, unpacking
 from jupyter_profiler.traces.limits import UnreadableTrace
 from tests.support.chrome import attributes, complete, everything, meanings, process, read, spans, thread
 
@@ -53,6 +53,7 @@ def mark(ph, name, ts, **fields):
 def test_every_way_of_saving_a_trace_reads_the_same(content, block_bytes, monkeypatch):
     expected = everything(read(CLEAN))
     monkeypatch.setattr(unpacking, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(syntax, "_SLICE_BYTES", 17)
     assert everything(read(content)) == expected
 
 
@@ -198,11 +199,11 @@ def test_a_bad_file_is_refused_with_its_cause(content, cause):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_a_file_past_the_limit_is_refused_before_it_is_decoded(pack, monkeypatch):
+def test_a_file_past_the_limit_is_refused_early(pack, monkeypatch):
     monkeypatch.setattr(limits, "MAX_JSON_BYTES", 10**7)
-    monkeypatch.setattr(document, "_RECORDS", None)
+    record = b'{"ph":"i","ts":1},'
     with pytest.raises(UnreadableTrace, match="unpacks to more than the limit"):
-        read(pack(b"[" + b'{"ph":"i","ts":1},' * 10**6))
+        read(pack(b"[" + record * 200_000 + b"{damage that is never reached}," + record * 10**6))
 
 
 def test_a_large_packed_file_within_the_limit_is_read(monkeypatch):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -55,14 +56,16 @@ class Dialect:
 
 
 def entry(holder: object, key: str, expected: type) -> Any:
-    """A value from the header, or None if it is absent or of another type."""
-    value = holder.get(key) if isinstance(holder, dict) else None
-    return value if type(value) is expected else None
+    """A value from the header, or None if it is absent or cannot be of this type."""
+    try:
+        return msgspec.convert(holder.get(key), expected, strict=False) if isinstance(holder, dict) else None
+    except msgspec.ValidationError:
+        return None
 
 
 def gpus_in(header: dict[str, Any]) -> dict[str, str]:
     return {
-        f"GPU:{device['id']}": entry(device, "name", str) or "GPU"
+        f"GPU:{number}": entry(device, "name", str) or "GPU"
         for device in entry(header, "deviceProperties", list) or []
-        if entry(device, "id", int) is not None
+        if (number := entry(device, "id", int)) is not None
     }

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import msgspec
-import numpy as np
 
 from ...units import format_bytes
 from ..limits import UnreadableTrace
@@ -119,12 +118,11 @@ class Document:
         self._text = self._text[entry:]
 
     def _array_entry(self) -> int | None:
-        entries = np.array([match.end() for match in _EVENTS_KEY.finditer(self._text)], np.intp)
-        if not len(entries):
-            return None
-        positions, depths = brackets(self._text[: entries[-1]])
-        at_top_level = np.intersect1d(entries, positions[depths == 2] + 1, assume_unique=True)
-        return int(at_top_level[0]) if len(at_top_level) else None
+        entries = {match.end() for match in _EVENTS_KEY.finditer(self._text)}
+        for positions, depths in brackets(self._text[: max(entries, default=0)]):
+            if at_top_level := entries.intersection((positions[depths == 2] + 1).tolist()):
+                return min(at_top_level)
+        return None
 
     def _guessed_batch(self) -> list[Record]:
         """Cuts where a record seems to end. If the text up to there decodes, the guess was right."""
@@ -141,11 +139,9 @@ class Document:
 
     def _scanned_batch(self) -> tuple[list[Record], bool]:
         """The whole records in hand, and whether the array ends after them."""
-        positions, depths = brackets(self._text)
-        closings, ends = positions[depths < 0], positions[depths == 0]
-        if not len(closings) and not len(ends):
+        end, closed = self._end_of_records()
+        if not (end or closed):
             return [], False
-        end = int(closings[0] if len(closings) else ends[-1] + 1)
         try:
             batch = decode_leniently(_RECORDS, self._as_array(end))
         except DECODING_ERRORS as error:
@@ -153,7 +149,15 @@ class Document:
                 raise not_a_trace("its list holds something other than trace events") from None
             raise self._damaged(error) from None
         self._text = self._text[end:]
-        return batch, bool(len(closings))
+        return batch, closed
+
+    def _end_of_records(self) -> tuple[int, bool]:
+        end = 0
+        for positions, depths in brackets(self._text):
+            if len(closings := positions[depths < 0]):
+                return int(closings[0]), True
+            end = int(positions[depths == 0].max(initial=end - 1)) + 1
+        return end, False
 
     def _as_array(self, end: int) -> bytes:
         first = self._text.find(b",", 0, end) + 1 if self._records_read else 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -40,6 +41,7 @@ _BY_NAME = [
         ),
     )
 ]
+_PHASE_MARKER = re.compile(r"(\S+?)(?: \(dynamo_timed\)|_data: .*compile_id=.*)")
 _COLLECTIVE = re.compile(r"(?:gloo|nccl|xccl|ucc|mpi):\w")
 # c10::DeviceType. ROCm builds call their devices CUDA or HIP.
 _DEVICE_TYPES = {0: CPU, 1: "GPU", 6: "GPU", 12: "GPU", 13: "MPS"}
@@ -96,12 +98,20 @@ class PyTorch(Dialect):
             for meaning, pattern in _BY_NAME:
                 if pattern.match(name):
                     return Kind(name, meaning)
+            if name in self._compile_phases:
+                return Kind(name, "compile")
             if _COLLECTIVE.match(name):
                 return Kind(name, "op", name, name, "communication")
             if category in _ANNOTATIONS or heading.phase == "i":
                 return Kind(name, "annotation")
             return op_kind(name, name, name)
         return Kind(name, "runtime")
+
+    @cached_property
+    def _compile_phases(self) -> set[str]:
+        """torch.compile writes its phases as ops with plain names, such as gc, and each beside a marker."""
+        markers = (_PHASE_MARKER.fullmatch(heading.name) for heading in self.records.headings)
+        return {marker[1] for marker in markers if marker}
 
     def finish(self, trace: Trace, track_of: dict[tuple[str, str], int]) -> None:
         records = self.records

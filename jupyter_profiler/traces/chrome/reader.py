@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -17,9 +18,6 @@ from .pytorch import PyTorch
 from .records import ASYNC_BEGIN, Records, read_records
 from .tf_timeline import TensorFlowTimeline
 from .values import MAX_MICROSECONDS, Codes
-from .xla import Xla
-
-_DIALECTS = (Paddle, PyTorch, MXNet, TensorFlowTimeline, Xla, Dialect)
 
 
 def read_chrome(file: BinaryIO) -> Trace:
@@ -29,7 +27,7 @@ def read_chrome(file: BinaryIO) -> Trace:
     if 0 < base_ns < MAX_MICROSECONDS * 1000:
         records.time += base_ns
     lanes = Lanes(records)
-    dialect = next(d for d in (candidate(records, lanes) for candidate in _DIALECTS) if d.wrote_it())
+    dialect = next(d for d in (candidate(records, lanes) for candidate in _dialects()) if d.wrote_it())
     dialect.tidy()
     dialect.lanes = Lanes(records)
     info = dialect.info()
@@ -49,6 +47,14 @@ def read_chrome(file: BinaryIO) -> Trace:
     trace.attributes = _attributes_of(records, spans)
     dialect.finish(trace, host_tracks)
     return trace.in_order()
+
+
+def _dialects() -> Iterator[type[Dialect]]:
+    yield from (Paddle, PyTorch, MXNet, TensorFlowTimeline)
+    # Imported late: it brings in protobuf, which takes as long as reading a small trace.
+    from .xla import Xla
+
+    yield from (Xla, Dialect)
 
 
 def _classify(

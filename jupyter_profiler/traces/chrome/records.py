@@ -105,12 +105,18 @@ def read_records(file: BinaryIO) -> Records:
         pieces.append(_columns(batch, headings, async_ids))
         attributes.append(attributes_of(list(map(attrgetter("args"), batch)), total))
         total += len(batch)
-    as_text = [Heading(*["" if v is None else str(v) for v in heading]) for heading in headings.values]
+    as_text = [Heading(*map(_as_text, heading)) for heading in headings.values]
     if document.is_bare_array and not any(len(heading.phase) == 1 for heading in as_text):
         raise not_a_trace("its list holds no trace events")
     heading, time, has_time, duration, has_duration, async_id = map(np.concatenate, zip(*pieces, strict=True))
     table = pa.Table.from_batches(attributes, ATTRIBUTES)
     return Records(document.header, as_text, heading, time, has_time, duration, has_duration, async_id, table)
+
+
+def _as_text(label: Label) -> str:
+    if isinstance(label, float):
+        return str(label).removesuffix(".0")
+    return "" if label is None else str(label)
 
 
 def _columns(

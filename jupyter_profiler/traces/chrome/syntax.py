@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TypeVar
 
 import msgspec
@@ -19,6 +20,7 @@ _FLAW_IN_STRING = re.compile(
     rb'(\\["\\/bfnrt]|\\u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}|\\u(?![dD][89a-fA-F])[\da-fA-F]{4})'
     rb"|[\\\x01-\x1f]"
 )
+_SLICE_BYTES = 1 << 16
 _DEPTH_CHANGE = np.zeros(256, np.int8)
 _DEPTH_CHANGE[list(b"[{")] = 1
 _DEPTH_CHANGE[list(b"]}")] = -1
@@ -48,11 +50,14 @@ def _mended(text: bytes) -> bytes:
     return b"".join(parts)
 
 
-def brackets(text: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """Where the brackets and braces outside strings are, and the depth after each."""
+def brackets(text: bytes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Where the brackets and braces outside strings are, and the depth after each, a slice at a time."""
     codes = np.frombuffer(text.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
-    quoted = np.logical_xor.accumulate(codes == ord('"'))
-    changes = _DEPTH_CHANGE[codes]
-    changes[quoted] = 0
-    positions = np.flatnonzero(changes)
-    return positions, np.cumsum(changes[positions], dtype=np.int32)
+    in_string, depth = False, 0
+    for first in range(0, len(codes), _SLICE_BYTES):
+        part = codes[first : first + _SLICE_BYTES]
+        quoted = np.logical_xor.accumulate(part == ord('"')) ^ in_string
+        changes = np.where(quoted, 0, _DEPTH_CHANGE[part])
+        positions = np.flatnonzero(changes)
+        yield first + positions, depth + np.cumsum(changes[positions])
+        in_string, depth = quoted[-1], depth + changes.sum()

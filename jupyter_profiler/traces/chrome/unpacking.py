@@ -28,13 +28,13 @@ def blocks_of(file: BinaryIO) -> Iterator[bytes]:
         return
     unpacked, measured = 0, False
     for block in _inflate(file):
+        yield block
         unpacked += len(block)
         # Gzip records no reliable size, and unpacking is far cheaper than decoding. So a file that
         # is on course to come anywhere near the limit is first unpacked just to be measured.
         if not measured and unpacked * size / file.tell() > limits.MAX_JSON_BYTES / 8:
             _measure(file)
             measured = True
-        yield block
 
 
 def _measure(file: BinaryIO) -> None:

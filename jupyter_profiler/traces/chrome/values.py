@@ -43,15 +43,13 @@ class Codes(Generic[K]):
 
 
 def texts_of(values: Iterable[msgspec.Raw]) -> pa.Array:
-    # JSON text cannot hold a NUL, so one can separate the values.
-    joined = b"\0".join(values)  # type: ignore[arg-type]
-    if not joined:
-        return pa.nulls(0, pa.string())
-    separators = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
-    offsets = np.r_[0, separators, len(joined)].astype(np.int32)
-    offsets[1:] -= np.arange(len(offsets) - 1, dtype=np.int32)
-    data = joined.replace(b"\0", b"")
-    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+    # JSON text cannot hold a NUL, so one can end each value.
+    joined = b"\0".join([*values, b""])
+    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
+    offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+    return pa.StringArray.from_buffers(
+        len(ends), pa.py_buffer(offsets), pa.py_buffer(joined.replace(b"\0", b""))
+    )
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
@@ -100,7 +98,7 @@ def attributes_of(args: list[msgspec.Raw], first_record: int) -> pa.RecordBatch:
 
 def _objects_of(args: list[msgspec.Raw]) -> list[dict[str, msgspec.Raw]]:
     try:
-        return decode_leniently(_OBJECTS, b"[%b]" % b",".join(args))  # type: ignore[arg-type]
+        return decode_leniently(_OBJECTS, msgspec.json.encode(args))
     except msgspec.ValidationError:
         # Args that are no object become the one attribute `args`.
         wrapped = pc.replace_substring_regex(texts_of(args), r"(?s)^[^{].*", r'{"args":\0}')
@@ -113,6 +111,7 @@ def _array_of(texts: pa.Array) -> bytes:
 
 def numbers_in(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The integers and the reals, with nulls elsewhere. Ids that pass 64 bits are neither."""
+    texts = pc.if_else(pc.ends_with(texts, ".0"), pc.utf8_slice_codeunits(texts, 0, -2), texts)
     is_whole = pc.match_substring_regex(texts, r"^-?\d+$")
     digits = pc.ascii_ltrim(texts, "-")
     length = pc.binary_length(digits)
