@@ -65,14 +65,16 @@ class Database:
                 "The query ran out of memory.", "Narrow it, or begin it with: SET memory_limit = '8GB';"
             ) from error
         except duckdb.Error as error:
-            raise InputError(f"The query failed. {str(error).rstrip()}\n", _VIEWS_HINT) from error
+            raise _bad_query(error) from error
         return Rows(pa.table(list(map(_plain, table.columns)), _distinct(table.column_names)), self.notes)
 
     def write_events(self, file: Path, clock_offsets: Mapping[str, int]) -> None:
         """The events view as Parquet, on one clock."""
         offset = "$offsets[list_position($hosts, host)]"
         try:
+            # To keep the order, DuckDB would hold much of the table in memory.
             self.connection.execute(
+                "SET preserve_insertion_order = false; "
                 f"COPY (SELECT * REPLACE (start_ns - {offset} AS start_ns) FROM events) "
                 f"TO {_literal(file)} (FORMAT parquet, USE_TMP_FILE false)",
                 {"hosts": list(clock_offsets), "offsets": list(clock_offsets.values())},
@@ -88,9 +90,14 @@ def check_query(text: str) -> None:
     except (AttributeError, UnicodeError):
         raise InputError(f"The query {quoted(text)} is not text.", "Give one SQL statement.") from None
     except duckdb.Error as error:
-        raise InputError(f"The query failed. {str(error).rstrip()}\n", _VIEWS_HINT) from error
+        raise _bad_query(error) from error
     if not statements:
         raise InputError("The query is empty.", _VIEWS_HINT)
+
+
+def _bad_query(error: duckdb.Error) -> InputError:
+    # DuckDB's message may end with a caret under the mistake, so the hint starts a new line.
+    return InputError(f"The query failed. {str(error).rstrip()}\n", _VIEWS_HINT)
 
 
 @contextlib.contextmanager
