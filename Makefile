@@ -25,6 +25,7 @@ lint: .venv/.dev .venv/.lab
 bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.capture
 	$(BIN)/python -m benchmarks.binder
+	$(BIN)/python -m benchmarks.pytorch_reader
 
 .venv/.created:
 	$(PYTHON) -m venv .venv
