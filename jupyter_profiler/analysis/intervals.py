@@ -17,8 +17,11 @@ class Intervals:
     @classmethod
     def union(cls, start: np.ndarray, end: np.ndarray) -> Intervals:
         lasting = end > start
-        # Starts and ends can be sorted apart: the union has a gap wherever as many have ended as begun.
-        start, end = np.sort(start[lasting], kind="stable"), np.sort(end[lasting], kind="stable")
+        start, end = start[lasting], end[lasting]
+        if (start[1:] < start[:-1]).any():
+            order = np.argsort(start, kind="stable")
+            start, end = start[order], end[order]
+        end = np.maximum.accumulate(end)
         gap = start[1:] > end[:-1]
         return cls(np.append(start[:1], start[1:][gap]), np.append(end[:-1][gap], end[-1:]))
 
@@ -37,6 +40,10 @@ class Intervals:
 
     def __invert__(self) -> Intervals:
         return Intervals.union(np.append(-(2**62), self.end), np.append(self.start, 2**62))
+
+    def lasting(self, shortest: float) -> Intervals:
+        kept = self.end - self.start >= shortest
+        return Intervals(self.start[kept], self.end[kept])
 
     def __and__(self, other: Intervals) -> Intervals:
         return ~(~self | ~other)

@@ -66,6 +66,18 @@ def framework_of(kinds: Sequence[Kind], plane_stats: Collection[str]) -> str:
     return "jax" if any(kind.name.startswith(("jit_", "pjit_")) for kind in kinds) else "tensorflow"
 
 
+def extend_asynchronous_ops(trace: Trace) -> None:
+    """XLA's CPU runtime records only the launch of an op that it hands to a pool, and later an `end:` mark."""
+    marks = trace.select(kind.name.startswith("end: ") for kind in trace.kinds)
+    if not len(marks):
+        return
+    ops = trace.select(kind.category == "op" for kind in trace.kinds)
+    produced, consumed = trace.attribute_of(ops, "_p", "integer"), trace.attribute_of(marks, "_c", "integer")
+    mark_of_op = pc.index_in(produced, consumed, skip_nulls=True).fill_null(-1).to_numpy()
+    ops, marks = ops[mark_of_op >= 0], marks[mark_of_op[mark_of_op >= 0]]
+    trace.duration[ops] = np.maximum(trace.duration[ops], trace.start[marks] - trace.start[ops])
+
+
 def allocations_of(trace: Trace) -> pa.Table:
     events = trace.select(kind.name in ("MemoryAllocation", "MemoryDeallocation") for kind in trace.kinds)
     if not len(events):

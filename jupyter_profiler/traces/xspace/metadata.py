@@ -15,6 +15,7 @@ class Names:
     """A map from ids to rows. An id that the plane does not define gets the last row, `UNNAMED`."""
 
     def __init__(self, entries: pa.StructArray) -> None:
+        entries = _detached(entries)
         self.values = entries.field("value")
         self.names = pa.concat_arrays([self.values.field("name").fill_null(""), pa.array([UNNAMED])])
         self._ids = entries.field("key").to_numpy()
@@ -39,8 +40,8 @@ def attributes_of(owners: np.ndarray, stats: pa.StructArray, names: Names, schem
     columns = [
         pa.array(owners, pa.int32()),
         names.lookup(stats.field("metadata_id")),
-        pc.coalesce(stats.field("int64_value"), stats.field("uint64_value")),
-        stats.field("double_value"),
+        _detached(pc.coalesce(stats.field("int64_value"), stats.field("uint64_value"))),
+        _detached(stats.field("double_value")),
         _texts(stats, names),
     ]
     return pa.table(columns, schema=schema)
@@ -53,6 +54,11 @@ def as_dict(attributes: pa.Table) -> dict[str, Any]:
         )
         for row in attributes.to_pylist()
     }
+
+
+def _detached(column: pa.Array) -> pa.Array:
+    """A copy, since a decoded column keeps all the columns decoded with it in memory."""
+    return pa.concat_arrays([column])
 
 
 def _texts(stats: pa.StructArray, names: Names) -> pa.DictionaryArray:

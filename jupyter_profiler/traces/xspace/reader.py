@@ -17,7 +17,7 @@ from . import meaning
 from .decoding import decode, decode_space
 from .metadata import Names, as_dict, attributes_of
 
-_PIECE = 50_000
+_PIECE = 30_000
 _DECODING_THREADS = 4
 # 2001. A line that starts after this is already in Unix time, as old profilers wrote it.
 _EPOCH_LIKE_NS = 10**18
@@ -45,6 +45,7 @@ def read_xspace(file: IO[bytes]) -> Trace:
     trace = _read_events(planes, info, began if isinstance(began, int) else 0)
     _name_kinds(trace, planes)
     info.framework = meaning.framework_of(trace.kinds, stats)
+    meaning.extend_asynchronous_ops(trace)
     trace.in_order()
     trace.allocations = meaning.allocations_of(trace)
     return trace
