@@ -149,6 +149,6 @@ def test_mxnet_ops_may_overlap_on_one_thread():
 
 @pytest.mark.parametrize("spell", [float, str])
 def test_numbers_in_the_header_may_be_spelled_otherwise(spell):
-    header = {"distributedInfo": {"rank": spell(3)}, "baseTimeNanoseconds": spell(10**9)}
+    header = {"distributedInfo": {"rank": spell(3)}, "baseTimeNanoseconds": spell(10**18)}
     trace = read({**header, "traceEvents": [complete("gemm", 1, 1, "kernel", spell(0))], "schemaVersion": 1})
-    assert (trace.info.rank, trace.tracks[0].device, trace.span_ns[0]) == (3, "GPU:0", 10**9 + 1000)
+    assert (trace.info.rank, trace.tracks[0].device, trace.span_ns[0]) == (3, "GPU:0", 10**18 + 1000)

@@ -55,7 +55,7 @@ class Dialect:
         """Adds what depends on the events. `track_of` gives each host thread's track, by pid and tid."""
 
 
-def entry(holder: object, key: str, expected: type) -> Any:
+def entry(holder: object, key: str, expected: Any) -> Any:
     """A value from the header, or None if it is absent or cannot be of this type."""
     try:
         return msgspec.convert(holder.get(key), expected, strict=False) if isinstance(holder, dict) else None

@@ -23,9 +23,9 @@ from .values import MAX_MICROSECONDS, Codes
 def read_chrome(file: BinaryIO) -> Trace:
     """Reads a seekable file, plain or gzipped. Raises UnreadableTrace."""
     records = read_records(file)
-    base_ns = entry(records.header, "baseTimeNanoseconds", int) or 0
+    base_ns = entry(records.header, "baseTimeNanoseconds", int | float) or 0
     if 0 < base_ns < MAX_MICROSECONDS * 1000:
-        records.time += base_ns
+        records.time += int(base_ns)
     lanes = Lanes(records)
     dialect = next(d for d in (candidate(records, lanes) for candidate in _dialects()) if d.wrote_it())
     dialect.tidy()
