@@ -6,9 +6,11 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -58,8 +60,7 @@ class Database:
 
     def query(self, text: str) -> Rows:
         try:
-            relation = self.connection.sql(text)
-            table = pa.table({}) if relation is None else relation.to_arrow_table()
+            table = self._run(text)
         except duckdb.OutOfMemoryException as error:
             raise ProfilerError(
                 "The query ran out of memory.", "Narrow it, or begin it with: SET memory_limit = '8GB';"
@@ -73,7 +74,7 @@ class Database:
         offset = "$offsets[list_position($hosts, host)]"
         try:
             # To keep the order, DuckDB would hold much of the table in memory.
-            self.connection.execute(
+            self._run(
                 "SET preserve_insertion_order = false; "
                 f"COPY (SELECT * REPLACE (start_ns - {offset} AS start_ns) FROM events) "
                 f"TO {_literal(file)} (FORMAT parquet, USE_TMP_FILE false)",
@@ -81,6 +82,22 @@ class Database:
             )
         except duckdb.IOException as error:
             raise OSError(str(error)) from error
+
+    def _run(self, text: str, parameters: Mapping[str, Any] | None = None) -> pa.Table:
+        """On another thread, since Ctrl-C alone does not stop DuckDB."""
+
+        def fetch() -> pa.Table:
+            relation = self.connection.sql(text, params=parameters)
+            return pa.table({}) if relation is None else relation.to_arrow_table()
+
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(fetch)
+            try:
+                return running.result()
+            finally:
+                while not running.done():
+                    self.connection.interrupt()
+                    wait([running], timeout=0.1)
 
 
 def check_query(text: str) -> None:
@@ -113,19 +130,14 @@ def open_database(map_hosts: MapHosts) -> Iterator[Database]:
                 f"The tables cannot be written to {workspace.parent}: {error.strerror or error}.",
                 "Free some space there, or set TMPDIR to another folder.",
             ) from error
-        settings = {
+        settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "memory_limit": "2GB",
             "temp_directory": str(workspace / "spill"),
         }
-        with duckdb.connect(config={**settings}) as connection:
-            try:
-                connection.execute(views)
-                yield Database(connection, notes)
-            except RuntimeError as error:
-                if isinstance(error.__cause__, KeyboardInterrupt):
-                    raise KeyboardInterrupt from None
-                raise
+        with duckdb.connect(config=settings) as connection:
+            connection.execute(views)
+            yield Database(connection, notes)
 
 
 def _arrange(workspace: Path, hosts: Sequence[HostValue[Path]]) -> str:
@@ -173,7 +185,7 @@ def _plain_type(kind: pa.DataType, whole: pa.DataType) -> pa.DataType:
         return pa.timestamp("us", kind.tz)
     if pa.types.is_map(kind):
         return pa.map_(_plain_type(kind.key_type, whole), _plain_type(kind.item_type, whole))
-    if pa.types.is_list(kind):
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         return pa.list_(_plain_type(kind.value_type, whole))
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(_plain_type(field.type, whole)) for field in kind])

@@ -1,8 +1,10 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 
 import pytest
 
@@ -11,7 +13,7 @@ from jupyter_profiler.errors import InputError
 from jupyter_profiler.traces.cache import cache_folder, prune
 from jupyter_profiler.traces.sql import open_database
 from tests.support.chrome import complete
-from tests.support.processes import ROOT, run_cli
+from tests.support.processes import ROOT, run_cli, wait_until
 
 ODD_HOST = "o'b{0}=[x]"
 TOTALS = "SELECT host, count(*) AS n, sum(self_ns) AS own FROM events GROUP BY 1 ORDER BY 1"
@@ -134,6 +136,25 @@ def test_a_bad_host_is_left_out_with_a_note(run, shared_traces):
     rows = jp.load(run).sql(TOTALS)
     assert rows == EXPECTED
     assert "text_converted.xplane.pb cannot be read" in rows.notes[0]
+
+
+def test_an_interrupt_stops_a_query(run, tmp_path):
+    begun = tmp_path / "begun.csv"
+
+    def interrupt():
+        wait_until(begun.exists)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    # A suite started in the background inherits an ignored SIGINT.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            jp.load(run).sql(
+                f"COPY (SELECT 1) TO '{begun}'; SELECT sum(hash(range)) FROM range(1e15::BIGINT)"
+            )
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_the_query_command(run):
