@@ -10,6 +10,7 @@ _HOMES = {
     "Capture": "api",
     "capture": "api",
     "capture_async": "api",
+    "compare": "analysis.profile",
     "load": "analysis.profile",
     "Profile": "analysis.profile",
     "Profiler": "config",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 EXIT_PARTIAL = 3
+EXIT_REGRESSION = 4
 
 
 class ProfilerError(Exception):

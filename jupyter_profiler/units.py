@@ -42,6 +42,13 @@ def parse_integer(value: object, what: str, lowest: int, highest: int) -> int:
     )
 
 
+def parse_percentage(text: str) -> float:
+    """`5%` as 0.05. A bare number is refused, since 0.5 could mean 0.5% or 50%."""
+    if match := re.fullmatch(r"\+?(\d{1,9}(?:\.\d*)?|\.\d+)\s*%", text.strip()):
+        return float(match[1]) / 100
+    raise InputError(f"{quoted(text)} is not a percentage.", "Write it with its sign, such as 5%.")
+
+
 def format_bytes(count: float) -> str:
     for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if abs(count) >= size:

@@ -23,9 +23,10 @@ def cached_op_totals(source: CachedTrace) -> pa.Table:
     return source.table("ops", op_totals)
 
 
-def op_events(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
-    """The events that count as ops, each once, and their time outside other ops."""
-    events = trace.select(kind.op is not None for kind in trace.kinds)
+def op_events(trace: Trace, events: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The events that count as ops (of all, by default), each once, and their time outside other ops."""
+    if events is None:
+        events = trace.select(kind.op is not None for kind in trace.kinds)
     nesting = nest(trace.track[events], trace.start[events], trace.duration[events])
     # TensorFlow sometimes records an eager op a second time, as the graph op inside it.
     eager = np.array([is_eager_op(kind) for kind in trace.kinds], bool)
@@ -39,9 +40,12 @@ def op_events(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
     return events, nesting.self_ns
 
 
-def op_totals(trace: Trace) -> pa.Table:
-    """A row for each kind of op on each device, in nanoseconds."""
-    events, self_ns = op_events(trace)
+def op_totals(trace: Trace, window: np.ndarray | None = None, among: np.ndarray | None = None) -> pa.Table:
+    """A row for each kind of op on each device, in nanoseconds, for the ops that start in the window."""
+    events, self_ns = op_events(trace, among)
+    if window is not None:
+        inside = (trace.start[events] >= window[0]) & (trace.start[events] < window[1])
+        events, self_ns = events[inside], self_ns[inside]
     devices, device_of_track = np.unique([track.device for track in trace.tracks], return_inverse=True)
     stride = max(1, len(trace.kinds))
     keys = pa.array(device_of_track[trace.track[events]] * stride + trace.kind[events]).dictionary_encode()

@@ -16,13 +16,17 @@ from ..traces.cache import CachedTrace, prune
 from ..traces.locating import RunFiles, locate
 from ..traces.mapping import HostValue, Progress, map_hosts
 from ..traces.rows import Rows
+from .comparison import Comparison, op_times
 from .devices import DEVICE_COLUMNS, cached_device_usage
+from .job import Job
 from .memory import cached_memory
 from .memory_result import MemoryProfiles
+from .notes import by_host
 from .ops import cached_op_totals, check_op_choices, op_statistics
+from .report import Report
+from .summary import cached_step_ops, cached_summary
 
 _T = TypeVar("_T")
-_MOST_NAMED_HOSTS = 3
 
 
 class Profile:
@@ -43,6 +47,11 @@ class Profile:
     def notes(self) -> list[str]:
         """What is missing from the run or was left out of it, and the workers' own warnings."""
         return self._map(_nothing, "info")[1]
+
+    def report(self) -> Report:
+        """Why the job is slow, or what bounds it."""
+        hosts, notes = self._map(cached_summary, "summary")
+        return Report(Job(hosts), self.path, notes)
 
     def ops(
         self,
@@ -98,7 +107,11 @@ class Profile:
 
     def _clock_offsets(self) -> dict[str, int]:
         """How far each host's clock was ahead, in nanoseconds."""
-        return {host.name: host.file.clock_offset_ns for host in self._map(_nothing, "info")[0]}
+        if len(self._run.files) == 1:
+            return dict.fromkeys(self.hosts, self._run.files[0].clock_offset_ns)
+        return {
+            host.name: host.clock_offset_ns for host in Job(self._map(cached_summary, "summary")[0]).hosts
+        }
 
     def _map_here(
         self, function: Callable[[CachedTrace], _T], cached_as: str
@@ -117,7 +130,8 @@ class Profile:
         """Each readable host's result, and the run's notes."""
         hosts, unread = map_hosts(function, self._run.files, cached_as, self._executor, self._progress)
         prune(load_profiler().cache_bytes)
-        return hosts, [*self._run.notes, *unread, *_notes_of(hosts)]
+        own_notes = by_host(((host.name, note) for host in hosts for note in host.info.notes), len(hosts))
+        return hosts, [*self._run.notes, *unread, *own_notes]
 
 
 def load(path: Any, *more_paths: Any, executor: Executor | None = None) -> Profile:
@@ -132,19 +146,18 @@ def load(path: Any, *more_paths: Any, executor: Executor | None = None) -> Profi
     return Profile(locate([os.fspath(item) for item in paths]), executor)
 
 
+def compare(base: Any, new: Any) -> Comparison:
+    """What changed from one run to another. Each is a path, a Capture or a Profile."""
+    profiles = [run if isinstance(run, Profile) else load(run) for run in (base, new)]
+    # The ops come first, since reading a trace for them leaves its summary in the cache too.
+    base_ops, new_ops = (
+        op_times(
+            [host.value for host in profile._map(cached_step_ops, "step-ops")[0] if host.value is not None]
+        )
+        for profile in profiles
+    )
+    return Comparison(profiles[0].report(), profiles[1].report(), base_ops, new_ops)
+
+
 def _nothing(source: CachedTrace) -> None:
     """Every map brings the host's name and info."""
-
-
-def _notes_of(hosts: list[HostValue[_T]]) -> list[str]:
-    """Each note once, with the hosts that it came from."""
-    sources: dict[str, list[str]] = {}
-    for host in hosts:
-        for note in host.info.notes:
-            sources.setdefault(note, []).append(host.name)
-    return [f"{name_hosts(names)}: {note}" for note, names in sources.items()]
-
-
-def name_hosts(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED_HOSTS
-    return ", ".join(names[:_MOST_NAMED_HOSTS]) + (f" and {more:,} more" if more > 0 else "")

@@ -9,6 +9,7 @@ import click
 
 from ..commands import SHARED, LazyGroup
 from ..errors import ProfilerError
+from ..startup import trim_startup
 
 command_line = LazyGroup(
     "jupyter-profiler",
@@ -19,7 +20,13 @@ command_line = LazyGroup(
 click.version_option(package_name="jupyter_profiler")(command_line)
 
 
+# These run the user's code, or start programs that do.
+_HOSTS_USER_CODE = {"demo", "run"}
+
+
 def main() -> None:
+    if _HOSTS_USER_CODE.isdisjoint(sys.argv[1:2]):
+        trim_startup()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         command_line(prog_name=command_line.name)

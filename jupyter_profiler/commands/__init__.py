@@ -11,6 +11,8 @@ SHARED = {
     "hosts": "jupyter_profiler.commands.hosts:hosts",
     "capture": "jupyter_profiler.commands.capture:capture",
     "list": "jupyter_profiler.commands.runs:list_runs",
+    "report": "jupyter_profiler.commands.report:report",
+    "compare": "jupyter_profiler.commands.compare:compare",
     "ops": "jupyter_profiler.commands.ops:ops",
     "query": "jupyter_profiler.commands.query:query",
     "export": "jupyter_profiler.commands.export:export",

@@ -50,6 +50,7 @@ def capture(screen: Screen, profiler: Profiler, as_json: bool, **options: Any) -
         screen.show(_host_table(state))
         if result.path:
             screen.say(f"{Manifest.from_json(state).headline()} The run is {result.path}")
+            screen.after_capture(result)
     if result.status == "cancelled":
         raise ProfilerError("The capture was cancelled, and nothing was saved.")
     if result.path is None:

@@ -19,7 +19,6 @@ csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @contextlib.contextmanager
 def opened(screen: Screen, paths: Sequence[str]) -> Iterator[Profile]:
     """The run at `paths`, or the log dir's newest, with progress shown while the block works on it."""
-    screen.prepare_for_analysis()
     profile = load(paths or load_profiler().find_logdir().value)
     with screen.counting("Reading traces") as profile._progress:
         yield profile

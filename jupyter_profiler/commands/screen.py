@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -13,6 +14,10 @@ import click
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from ..analysis.comparison import Comparison
+    from ..analysis.report import Report
+    from ..api import Capture
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _PIPE_WIDTH = 160
@@ -38,10 +43,11 @@ class Screen:
     def show_json(self, value: object) -> None:
         click.echo(json.dumps(value))
 
-    def prepare_for_analysis(self) -> None:
-        from ..traces.startup import skip_pandas
+    def show_result(self, result: Report | Comparison) -> None:
+        self.say(result.to_text())
 
-        skip_pandas()
+    def after_capture(self, capture: Capture) -> None:
+        self.say(f"To see why it is slow, run: jupyter-profiler report {shlex.quote(str(capture.path))}")
 
     def is_live(self) -> bool:
         return sys.stderr.isatty()

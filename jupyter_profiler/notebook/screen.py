@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from ..api import Capture
 from ..commands.screen import Screen
 
 
 class NotebookScreen(Screen):
-    def prepare_for_analysis(self) -> None:
-        """The kernel is the user's, so its imports are left alone."""
+    def after_capture(self, capture: Capture) -> None:
+        self.show_result(capture.load().report())
 
     def is_live(self) -> bool:
         # Redrawing takes a widget, which a saved notebook would reopen as "model not found".

@@ -119,7 +119,8 @@ def _holds_events(folder: LogDir, name: str) -> bool:
             head = zlib.decompressobj(wbits=31).decompress(head, _SNIFFED_BYTES)
     except (OSError, zlib.error):
         return False
-    return bool(re.search(rb'"(?:traceEvents|ph)"\s*:', head))
+    is_our_export = head.startswith(b'{"exportedBy": "jupyter_profiler"')
+    return not is_our_export and bool(re.search(rb'"(?:traceEvents|ph)"\s*:', head))
 
 
 def _split_capture_notes(folder: LogDir, names: list[str]) -> list[str]:

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ..errors import ProfilerError
+from ..startup import trim_startup
 from ..store.layout import trace_stem
 from .cache import CachedTrace
 from .files import TraceFile
 from .limits import UnreadableTrace
-from .startup import skip_pandas
 from .tables import TraceInfo
 
 _T = TypeVar("_T")
@@ -110,7 +110,7 @@ def _local_pool(files: Sequence[TraceFile], cached_as: str) -> Iterator[Executor
     import loky
 
     workers = min(_MOST_WORKERS, len(costs), loky.cpu_count())
-    pool = loky.ProcessPoolExecutor(workers, initializer=skip_pandas)
+    pool = loky.ProcessPoolExecutor(workers, initializer=trim_startup)
     try:
         yield pool
     finally:

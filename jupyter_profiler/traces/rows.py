@@ -98,7 +98,9 @@ def _is_number(kind: pa.DataType) -> bool:
 
 def _cell(value: object) -> str:
     text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-    text = text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"
+    text = (
+        text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL // 2]}…{text[1 - _WIDEST_CELL // 2 :]}"
+    )
     return text if text.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in text)
 
 

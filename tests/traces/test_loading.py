@@ -108,7 +108,7 @@ def test_a_process_pool_gives_the_same_result(tmp_path, monkeypatch):
     rows = jp.load(tmp_path).ops()
     assert (rows[0]["count"], rows.notes) == (
         6,
-        ["0, 1, 2: The profiler reported a warning: Too many events."],
+        ["The profiler reported a warning: Too many events."],
     )
 
 

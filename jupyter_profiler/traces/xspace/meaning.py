@@ -67,7 +67,7 @@ def framework_of(kinds: Sequence[Kind], plane_stats: Collection[str]) -> str:
 
 
 def extend_asynchronous_ops(trace: Trace) -> None:
-    """XLA's CPU runtime records only the launch of an op that it hands to a pool, and later an `end:` mark."""
+    """XLA's CPU runtime records the launch of an op that it hands to a pool, and later an `end:` mark."""
     marks = trace.select(kind.name.startswith("end: ") for kind in trace.kinds)
     if not len(marks):
         return
