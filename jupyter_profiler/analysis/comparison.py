@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,9 @@ class Comparison:
 
     def __repr__(self) -> str:
         return self.to_text()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return import_module("jupyter_profiler.display.outputs").comparison_output(self)
 
     def _too_few_steps(self) -> bool:
         paces = (report._job.pace_setter for report in (self._base, self._new))

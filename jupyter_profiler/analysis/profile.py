@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,7 +52,7 @@ class Profile:
     def report(self) -> Report:
         """Why the job is slow, or what bounds it."""
         hosts, notes = self._map(cached_summary, "summary")
-        return Report(Job(hosts), self.path, notes)
+        return Report(Job(hosts), self, notes)
 
     def ops(
         self,
@@ -123,6 +124,9 @@ class Profile:
 
     def __repr__(self) -> str:
         return f"<Profile of {len(self._run.files)} traces in {self.path}>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return import_module("jupyter_profiler.display.outputs").profile_output(self)
 
     def _map(
         self, function: Callable[[CachedTrace], _T], cached_as: str

@@ -5,7 +5,8 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,9 @@ from .job import Job, JobHost
 from .notes import notes_on
 from .wording import counted, short, time_text
 
+if TYPE_CHECKING:
+    from .profile import Profile
+
 _MOST_HOSTS_IN_TEXT = 16
 _TEXT_WIDTH = 100
 
@@ -25,9 +29,10 @@ _TEXT_WIDTH = 100
 class Report:
     """`verdict` is a sentence or two; `findings` are problems only, largest first."""
 
-    def __init__(self, job: Job, path: str, notes: Sequence[str]) -> None:
+    def __init__(self, job: Job, profile: Profile, notes: Sequence[str]) -> None:
         self._job = job
-        self.path = path
+        self._profile = profile
+        self.path = profile.path
         self.findings: list[Finding] = find_problems(job)
         self.notes = [*notes, *notes_on(job)]
         self.hosts = [_host_json(host) for host in job.hosts]
@@ -72,6 +77,9 @@ class Report:
 
     def __repr__(self) -> str:
         return self.to_text()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return import_module("jupyter_profiler.display.outputs").report_output(self)
 
     def _verdict(self) -> str:
         pace = self._job.pace_setter

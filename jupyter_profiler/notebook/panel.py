@@ -22,7 +22,7 @@ _STATIC = Path(__file__).parent.parent / "static"
 # The Workbench methods that the page may call.
 _METHODS = {
     *("settings", "hosts", "add_hosts", "remove_host"),
-    *("captures", "start", "capture", "stop", "cancel", "delete", "archive"),
+    *("captures", "start", "capture", "stop", "cancel", "delete", "archive", "verdict"),
 }
 
 # A download crosses the kernel, the server and the page as one message held in memory.
@@ -93,6 +93,9 @@ class ProfilerPanel(anywidget.AnyWidget):
     async def _call(self, method: str, args: list[Any]) -> tuple[Any, list[bytes]]:
         if method not in _METHODS:
             raise ProfilerError(f"The panel has no action {method!r}.", "Reload the page.")
+        if method == "verdict":
+            report = await self._workbench.analyse("report", *args)
+            return {"verdict": report["verdict"], "findings": report["findings"]}, []
         value = await getattr(self._workbench, method)(*args)
         if method == "archive":
             return None, [await asyncio.to_thread(_read_download, value)]
