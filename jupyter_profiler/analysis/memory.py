@@ -56,17 +56,17 @@ def _allocators(trace: Trace) -> list[tuple[str, str, np.ndarray, np.ndarray, pa
     """Each allocator's series, and its allocations and releases: none, if only a counter was recorded."""
     found = [
         (device, allocator, changes["time_ns"].to_numpy(), _in_use(changes), changes)
-        for (device, allocator), changes in _split(trace.allocations, ("device", "allocator"))
+        for (device, allocator), changes in split_series(trace.allocations, ("device", "allocator"))
     ]
     counters = trace.counters
     samples = counters.filter(pc.and_(pc.equal(counters["name"], "memory"), pc.is_finite(counters["value"])))
-    for (device,), rows in _split(samples, ("device",)):
+    for (device,), rows in split_series(samples, ("device",)):
         in_use = rows["value"].to_numpy().astype(np.int64)
         found.append((device, "memory", rows["time_ns"].to_numpy(), in_use, ALLOCATIONS.empty_table()))
     return sorted(found, key=lambda series: (natural_order(series[0]), series[1]))
 
 
-def _split(table: pa.Table, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], pa.Table]]:
+def split_series(table: pa.Table, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], pa.Table]]:
     """The rows that share each value of the keys, in time order."""
     first, group = _groups(table, keys)
     for number, row in enumerate(first.tolist()):

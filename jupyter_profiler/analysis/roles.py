@@ -43,7 +43,7 @@ _FRAMEWORK = re.compile(
 )
 
 
-def _role_of(kind: Kind) -> Role:
+def role_of(kind: Kind) -> Role:
     if kind.op is None:
         if _HOST_COPY.match(kind.name):
             return Role.COPY
@@ -60,7 +60,7 @@ class Cast:
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        roles = np.array([_role_of(kind) for kind in trace.kinds], np.int8)[trace.kind]
+        roles = np.array([role_of(kind) for kind in trace.kinds], np.int8)[trace.kind]
         self._events = np.flatnonzero(roles)
         self._roles = roles[self._events]
         self._on_host = trace.on_host[trace.track[self._events]]

@@ -31,14 +31,13 @@ class Summary:
 
 
 def cached_summary(source: CachedTrace) -> Summary:
-    table = source.table("summary", _summarize)
+    table = source.table("summary", lambda trace: summarize(Breakdown(Cast(trace))))
     series = {name: table[name][0].values.to_numpy() for name in table.column_names if name != "facts"}
     return Summary(json.loads(table["facts"][0].as_py()), series)
 
 
-def _summarize(trace: Trace) -> pa.Table:
-    breakdown = Breakdown(Cast(trace))
-    steps = breakdown.steps
+def summarize(breakdown: Breakdown) -> pa.Table:
+    trace, steps = breakdown.trace, breakdown.steps
     evidence, series = gather_evidence(breakdown)
     series |= {part: breakdown.each_step(time) for part, time in breakdown.parts.items()}
     series |= {"edges": breakdown.edges, **collective_columns(breakdown)}
