@@ -13,9 +13,9 @@ from ...traces.cache import CachedTrace
 from ...traces.files import TraceFile
 from ...traces.limits import UnreadableTrace
 from ..collectives import match_collectives
+from ..findings import find_problems
 from ..intervals import Intervals
 from ..job import Job
-from ..report import Report
 from ..summary import cached_summary, summarize
 from .activity import Activity
 from .host import OpenHost
@@ -42,11 +42,11 @@ class Cluster:
         self._activities: dict[int, Activity] = {}
         if len(profile._run.files) == 1:
             self._summarize_here(profile._run.files[0])
-        summaries, notes = profile._map(cached_summary, "summary")
+        summaries, _ = profile._map(cached_summary, "summary")
         self._files = [summary.file for summary in summaries]
         self.job = Job(summaries)
         self.hosts = self.job.hosts
-        self.findings = Report(self.job, profile.path, notes).findings
+        self.findings = find_problems(self.job)
 
     def zero(self, host: int) -> int:
         """The run's origin, on this host's clock."""

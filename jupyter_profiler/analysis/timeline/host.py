@@ -23,6 +23,7 @@ _PART_OF_ROLE = {
     Role.ENCLOSING: "dispatch",
     Role.FRAMEWORK: "dispatch",
 }
+COLOURS = [*PARTS, "plumbing"]
 _WORK = ("input", "compile", "compute", "communication", "copy")
 _MOST_ATTRIBUTES = 200
 _LONGEST_VALUE = 4000
@@ -30,14 +31,14 @@ _LONGEST_VALUE = 4000
 
 def part_of(kind: Kind) -> str:
     """The part of a step whose colour the event takes."""
-    return "input" if kind.category == "pipeline" else _PART_OF_ROLE.get(role_of(kind), "host")
+    return "input" if kind.category == "pipeline" else _PART_OF_ROLE.get(role_of(kind), "plumbing")
 
 
 class OpenHost:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self._lanes: dict[int, list[Lane]] = {}
-        self._outlines: dict[int, Lane] = {}
+        self._work: dict[int, Lane] = {}
         self._found: tuple[str, np.ndarray] | None = None
 
     @cached_property
@@ -51,9 +52,8 @@ class OpenHost:
 
     @cached_property
     def colours(self) -> np.ndarray:
-        """For each kind, its position in PARTS."""
-        parts = list(PARTS)
-        return np.array([parts.index(part_of(kind)) for kind in self.trace.kinds], np.int8)
+        """For each kind, its position in COLOURS."""
+        return np.array([COLOURS.index(part_of(kind)) for kind in self.trace.kinds], np.int8)
 
     @cached_property
     def counters(self) -> list[Counter]:
@@ -68,15 +68,15 @@ class OpenHost:
 
     def work(self, track: int) -> Lane:
         """The track's outermost events that are more than plumbing."""
-        if track not in self._outlines:
+        if track not in self._work:
             trace, rows = self.trace, self.tracks[track]
-            is_work = np.isin(list(PARTS), _WORK)[self.colours]
+            is_work = np.isin(COLOURS, _WORK)[self.colours]
             events = np.flatnonzero(is_work[trace.kind[rows]]).astype(np.int32)
             start = trace.start[rows][events]
             reach = np.maximum.accumulate(start + trace.duration[rows][events].clip(min=1))
             clear = np.append(True, start[1:] >= reach[:-1])[: len(events)]
-            self._outlines[track] = self._lane(track, events[clear])
-        return self._outlines[track]
+            self._work[track] = self._lane(track, events[clear])
+        return self._work[track]
 
     def folded(self, track: int) -> Lane:
         """What the track shows in a single lane. The training loop is told best by its outermost calls."""

@@ -13,12 +13,11 @@ import numpy as np
 from ...errors import InputError, quoted
 from ..breakdown import PARTS
 from .cluster import Cluster
-from .host import OpenHost
+from .host import COLOURS, OpenHost
 from .lanes import Blocks, Lane
 
 _KEY = re.compile(r"([ct])([0-9]{1,9})(?:\.([0-9]{1,9}))?")
 _LONGEST_NAME = 160
-_PARTS = list(PARTS)
 
 
 class RowWriter:
@@ -63,7 +62,7 @@ class RowWriter:
         numbers = self._numbers[host]
         for new in np.unique(kinds[numbers[kinds] < 0]).tolist():
             kind = opened.trace.kinds[new]
-            numbers[new] = self._number(kind.name, _PARTS[opened.colours[new]], kind.op)
+            numbers[new] = self._number(kind.name, COLOURS[opened.colours[new]], kind.op)
         return numbers[kinds]
 
     def _number(self, name: str, part: str, op: str | None) -> int:
