@@ -25,7 +25,9 @@ lint: .venv/.dev .venv/.lab
 bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.capture
 	$(BIN)/python -m benchmarks.binder
+	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.pytorch_reader
+	$(BIN)/python -m benchmarks.zoo score
 
 .venv/.created:
 	$(PYTHON) -m venv .venv

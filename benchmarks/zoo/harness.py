@@ -19,6 +19,8 @@ class Case:
     seconds: float
     repeatable: bool
     """Whether a second capture of the same process shows the same."""
+    steps_per_tick: int
+    """How many steps pass between two readings of the program's clock."""
 
     @property
     def name(self) -> str:
@@ -35,13 +37,16 @@ def case(
     ranks: int = 1,
     seconds: float = 1.2,
     repeatable: bool = True,
+    steps_per_tick: int = 1,
     **details: str | None,
 ) -> Callable:
     """Registers a program, whose docstring says what was planted. Without a kind it is healthy."""
 
     def register(program: Callable[[Job], None]) -> Callable[[Job], None]:
         findings = [{"kind": kind, **details}] if kind else []
-        CASES[program.__name__] = Case(program, findings, may_also, ranks, seconds, repeatable)
+        CASES[program.__name__] = Case(
+            program, findings, may_also, ranks, seconds, repeatable, steps_per_tick
+        )
         return program
 
     return register

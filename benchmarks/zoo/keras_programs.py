@@ -40,7 +40,7 @@ def keras_healthy_xla(job):
     fit(job, in_memory(1536), jit_compile=True)
 
 
-@case(seconds=1.5)
+@case(seconds=1.5, steps_per_tick=4)
 def keras_healthy_steps_per_execution(job):
     """Healthy: fit with four steps in each call."""
     fit(job, in_memory(768), steps_per_execution=4)

@@ -95,7 +95,7 @@ def _record_case(case: Case, start: Callable[[Job], None], folder: Path) -> None
     expected = {
         "findings": case.findings,
         "may_also": case.may_also,
-        "median_ms": round(best.quartiles_ms[1], 3),
+        "median_ms": round(best.quartiles_ms[1] / case.steps_per_tick, 3),
         "planted": case.program.__doc__,
     }
     (folder / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")

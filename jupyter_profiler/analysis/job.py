@@ -113,9 +113,11 @@ def _settle(meetings: Meetings, hosts: list[JobHost]) -> list[JobHost]:
     lead_offset = hosts[0].clock_offset_ns
     waited_until, last = meetings.waits()
     cost = np.zeros(len(last))
-    for host, offset, start, until in zip(hosts, meetings.offsets, meetings.start, waited_until, strict=True):
-        exposed, edges = exposed_time(host.series), host.series["edges"]
-        waiting = (exposed & Intervals.union(start, until)).within(edges[:-1], edges[1:])
+    for row, (host, offset) in enumerate(zip(hosts, meetings.offsets, strict=True)):
+        seen, start, until = meetings.seen[row], meetings.start[row], waited_until[row]
+        exposed = exposed_time(host.series)
+        matched = Intervals.union(start[seen], meetings.end[row][seen])
+        waiting = _waiting_in_each_step(exposed, Intervals.union(start, until), matched, host.series["edges"])
         host.series["waiting"] = waiting
         host.series["communication"] = host.series["communication"] - waiting
         host.clock_offset_ns, host.peers = lead_offset + offset, hosts
@@ -123,3 +125,13 @@ def _settle(meetings: Meetings, hosts: list[JobHost]) -> list[JobHost]:
     for host, blame in zip(hosts, np.bincount(last, cost, len(hosts)), strict=True):
         host.blame_ns = blame / (len(hosts) - 1)
     return hosts
+
+
+def _waiting_in_each_step(
+    exposed: Intervals, waited: Intervals, matched: Intervals, edges: np.ndarray
+) -> np.ndarray:
+    """Collectives at the window's edges, which other hosts' traces miss, are split as the matched ones are."""
+    waiting, reach = exposed & waited, Intervals(matched.start[:1], matched.end[-1:])
+    fraction = waiting.total / max(1, (exposed & reach).total)
+    at_edges = (exposed - reach).within(edges[:-1], edges[1:])
+    return waiting.within(edges[:-1], edges[1:]) + (at_edges * fraction).astype(np.int64)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..traces.tables import Trace
-from .thresholds import PLAIN_LOOP_REPEATS, REGULAR_FRACTION, REGULAR_TOLERANCE
+from .thresholds import MOST_CALLS_IN_A_STEP, PLAIN_LOOP_REPEATS, REGULAR_FRACTION, REGULAR_TOLERANCE
 
 _TRAINING = re.compile(r"grad|backward|^Assign|Apply|train|step|update|optimizer|loss", re.I)
+_EVALUATION = re.compile(r"eval|valid|val_|test|predict|log|metric|summar", re.I)
 _TRIED_FOR_EACH_COUNT = 4
 
 
@@ -19,28 +21,46 @@ def find_beat(trace: Trace, events: np.ndarray, whole_steps: bool) -> np.ndarray
     Layers within a step and logging across steps repeat too. The step is the shortest even repeat that trains
     (or any, if each event may be a whole step); failing that, the longest.
     """
-    kinds, times = trace.kind[events], trace.start[events]
-    counts = np.bincount(kinds, minlength=len(trace.kinds))
-    first_seen = np.empty(len(trace.kinds), np.int64)
-    first_seen[kinds[::-1]] = np.arange(len(kinds))[::-1]
-    by_kind, ends = np.argsort(kinds, kind="stable"), np.cumsum(counts)
+    kinds = trace.kind[events]
+    repeats = _even_repeats(kinds, trace.start[events], fewest=2 if whole_steps else 3)
+    if whole_steps:
+        shortest = next(repeats, None)
+        return None if shortest is None else events[_with_its_update(trace, kinds, shortest, repeats)]
     longest = None
-    for count in np.unique(counts[counts >= (2 if whole_steps else 3)])[::-1].tolist():
-        candidates = np.flatnonzero(counts == count)
-        for kind in candidates[np.argsort(first_seen[candidates])][:_TRIED_FOR_EACH_COUNT].tolist():
-            positions = by_kind[ends[kind] - count : ends[kind]]
-            if not is_even(positions, times):
-                continue
-            if whole_steps or _trains(trace, kinds, positions):
-                return events[positions]
-            if longest is None or 2 * count <= len(longest) + 1:
-                longest = positions
-            break
+    for positions in repeats:
+        if _trains(trace, kinds, positions):
+            return events[positions]
+        if longest is None or 2 * len(positions) <= len(longest) + 1:
+            longest = positions
     if longest is None:
         return None
     # A single pass through a model repeats its layers, between ops that occur nowhere else.
     is_whole_trace = np.isin(kinds, kinds[longest[0] : longest[-1]]).all()
     return events[longest] if is_whole_trace or len(longest) >= PLAIN_LOOP_REPEATS else None
+
+
+def _even_repeats(kinds: np.ndarray, times: np.ndarray, fewest: int) -> Iterator[np.ndarray]:
+    """The positions of evenly spaced kinds, the most frequent first, one for each frequency."""
+    counts = np.bincount(kinds)
+    by_kind, ends = np.argsort(kinds, kind="stable"), np.cumsum(counts)
+    for count in np.unique(counts[counts >= fewest])[::-1].tolist():
+        firsts = ends[counts == count] - count
+        for first in firsts[np.argsort(by_kind[firsts])][:_TRIED_FOR_EACH_COUNT].tolist():
+            if is_even(by_kind[first : first + count], times):
+                yield by_kind[first : first + count]
+                break
+
+
+def _with_its_update(
+    trace: Trace, kinds: np.ndarray, shortest: np.ndarray, longer: Iterator[np.ndarray]
+) -> np.ndarray:
+    """A few calls that accumulate gradients, or train a critic, make one step with the call that follows."""
+    for positions in longer:
+        name = trace.kinds[kinds[positions[0]]].name
+        is_update = _TRAINING.search(name) and not _EVALUATION.search(name)
+        if is_update and 2 <= round(len(shortest) / len(positions)) <= MOST_CALLS_IN_A_STEP:
+            return positions
+    return shortest
 
 
 def is_even(positions: np.ndarray, times: np.ndarray) -> bool:

@@ -43,6 +43,8 @@ REGULAR_FRACTION = 0.7
 REGULAR_TOLERANCE = 0.2
 # A repeat with no sign of training is taken for a loop, not a model's layers, only from this many on.
 PLAIN_LOOP_REPEATS = 10
+# Gradients are accumulated over a few calls; what happens more rarely is housekeeping.
+MOST_CALLS_IN_A_STEP = 8
 # Markers that cover this much of the time between them are whole steps, the last one too.
 MARKER_COVERAGE = 0.9
 # A last marker this much shorter than the rest was cut off by the end of the recording.

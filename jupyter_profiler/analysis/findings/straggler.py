@@ -60,7 +60,8 @@ def _steady(culprits: list[JobHost], victims: list[JobHost], witness: JobHost) -
         if subject and subject != "Python":
             doing += f" ({short(subject)})"
     names = [host.name for host in culprits]
-    message = f"{listed(names)} {'hold' if names[1:] else 'holds'} up the other hosts, which wait {cost(witness, 'waiting')}."
+    holds = "hold" if names[1:] else "holds"
+    message = f"{listed(names)} {holds} up the other hosts, which wait {cost(witness, 'waiting')}."
     if excess[part] > 0:
         who = culprit.name if names[1:] else "It"
         message += f" {who} spends {time_text(excess[part])} more than they do {doing}."
