@@ -11,12 +11,13 @@ from jupyter_server.extension.application import ExtensionApp
 from ..config import Profiler, load_profiler
 from ..errors import ProfilerError
 from ..recording import loop
-from . import handlers
+from . import handlers, report_handlers
 from .tensorboard import TensorBoard, TensorBoardProxy
 
 if TYPE_CHECKING:
     from ..workbench import Workbench
 
+_QUESTION = r"(report|view|timeline|report\.html)"
 # A run id may hold slashes, so the routes below a capture come before the capture's own.
 API_ROUTES: list[tuple[str, type[handlers.ProfilerHandler]]] = [
     ("capture_profile", handlers.CaptureProfileHandler),
@@ -27,7 +28,11 @@ API_ROUTES: list[tuple[str, type[handlers.ProfilerHandler]]] = [
     ("api/captures/(.+)/stop", handlers.StopHandler),
     ("api/captures/(.+)/cancel", handlers.CancelHandler),
     ("api/captures/(.+)/download", handlers.DownloadHandler),
+    (f"api/captures/(.+)/{_QUESTION}", report_handlers.RunReportHandler),
     ("api/captures/(.+)", handlers.CaptureHandler),
+    (f"api/files/(.+)/{_QUESTION}", report_handlers.FileReportHandler),
+    ("api/compare", report_handlers.CompareHandler),
+    ("api/tasks/(.+)", report_handlers.TaskHandler),
     ("api/tensorboard", handlers.TensorBoardHandler),
 ]
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .app import ProfilerApp
 
 _T = TypeVar("_T")
-_Action = Callable[["Workbench"], Coroutine[Any, Any, _T]]
+Action = Callable[["Workbench"], Coroutine[Any, Any, _T]]
 
 
 class ProfilerHandler(APIHandler):
@@ -29,10 +29,10 @@ class ProfilerHandler(APIHandler):
     def initialize(self, app: ProfilerApp) -> None:
         self.app = app
 
-    async def ask(self, action: _Action[_T]) -> _T:
+    async def ask(self, action: Action[_T]) -> _T:
         return await loop.call(action(await self.app.workbench()))
 
-    async def answer(self, action: _Action[Any], status: int = 200) -> None:
+    async def answer(self, action: Action[Any], status: int = 200) -> None:
         result = await self.ask(action)
         self.set_status(204 if result is None else status)
         self.finish(None if result is None else json.dumps(result))

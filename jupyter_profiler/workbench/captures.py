@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from ..recording.health import probe_hosts
 from ..recording.options import CaptureOptions, options_from_tensorboard
 from ..store.logdir import LogDir, Run
 from ..store.staging import recover
+from .reports import Reports
 from .roster import Roster
 
 Json = dict[str, Any]
@@ -25,6 +27,7 @@ class Workbench:
         self._profiler = profiler
         self._on_change = on_change
         self._roster = Roster(profiler)
+        self.reports = Reports(profiler)
         self._unpublished: dict[str, Coordinator] = {}
 
     async def settings(self) -> Json:
@@ -51,6 +54,8 @@ class Workbench:
         # Taken first, so that a capture published during the listing is in one of the two.
         states = [coordinator.to_json() for coordinator in reversed(self._unpublished.values())]
         runs = [run.to_json() for run in await asyncio.to_thread(self._recover_and_list)]
+        if runs:
+            await self.reports.analysts.warm_up()
         published = {run["id"] for run in runs}
         running = [state for state in states if state["status"] == "running" and state["id"] not in published]
         for state in reversed([state for state in states if state["status"] != "running"]):
@@ -101,8 +106,12 @@ class Workbench:
         except OSError as error:
             raise ProfilerError(f"The run cannot be packed: {error}.", "Copy its folder instead.") from error
 
+    async def analyse(self, question: str, capture_id: str) -> Json:
+        return json.loads(await self.reports.of_runs(question, [capture_id], {}, ""))
+
     async def close(self) -> None:
         """Saves what running captures have recorded so far."""
+        self.reports.analysts.close()
         coordinators = list(self._unpublished.values())
         for coordinator in coordinators:
             coordinator.stop()

@@ -11,7 +11,7 @@ from tests.support.processes import ROOT
 from tests.support.servers import jupyter_server
 
 CALLS = [
-    (verb.upper(), "jupyter-profiler/" + re.sub(r"\(.+?\)", "x", pattern))
+    (verb.upper(), "jupyter-profiler/" + re.sub(r"\((\w*).*?\)", lambda group: group[1] or "x", pattern))
     for pattern, handler in API_ROUTES
     for verb in ("get", "post", "put", "patch", "delete")
     if getattr(handler, verb) is not getattr(RequestHandler, verb)
