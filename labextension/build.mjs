@@ -1,4 +1,4 @@
-// Builds the prebuilt Lab extension and the ipywidget's bundle into the Python package.
+// Builds the prebuilt Lab extension, the ipywidget's bundle and the HTML report's into the Python package.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import process from 'node:process';
@@ -20,7 +20,7 @@ function publish(name) {
 rmSync('lib', { recursive: true, force: true });
 await build({
   ...common,
-  entryPoints: { panel: 'src/widget/index.tsx' },
+  entryPoints: { panel: 'src/widget/index.tsx', page: 'src/page/index.tsx' },
   outdir: 'lib/static',
   minify: true,
   banner: { js: `${license('preact')}\n/*! Lumino, (c) Project Jupyter Contributors, BSD-3-Clause */` }

@@ -71,6 +71,7 @@ export function commBackend(
     delete: id => call('delete', id),
     archive: async id =>
       new Blob((await send('archive', id)).buffers as BlobPart[], { type: 'application/zip' }),
+    verdict: id => call('verdict', id),
     subscribe: listener => void (onCapture = listener)
   };
 }

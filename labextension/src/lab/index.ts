@@ -2,11 +2,13 @@ import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } fro
 import { ICommandPalette, Notification } from '@jupyterlab/apputils';
 
 import { httpBackend } from '../backends/http';
-import type { Capture } from '../state/backend';
 import { Workbench } from '../state/workbench';
 import { countTraced } from '../views/format';
+import { filesPlugin } from './files';
+import { outputsPlugin } from './outputs';
+import { addRunTabs } from './runs';
 import { Sidebar } from './sidebar';
-import { TensorBoardTab } from './tensorboard';
+import { addTensorBoardTab } from './tensorboard';
 import './lab.css';
 
 const TOAST_MS = 8_000;
@@ -18,9 +20,9 @@ function activate(
 ): void {
   const backend = httpBackend(app.serviceManager.serverSettings);
   const workbench = new Workbench(backend);
-  const tensorboard = new TensorBoardTab(app.shell, backend);
-  const openTensorBoard = (capture: Capture) => void tensorboard.open(capture.id);
-  const sidebar = new Sidebar({ workbench, openTensorBoard });
+  const openTensorBoard = addTensorBoardTab(app, backend, restorer);
+  const openRuns = addRunTabs(app, backend, restorer);
+  const sidebar = new Sidebar({ workbench, tabs: { openRuns, openTensorBoard } });
   const show = () => app.shell.activateById(sidebar.id);
   const newest = () =>
     workbench.state.captures?.find(capture => capture.path && capture.status !== 'running');
@@ -50,6 +52,12 @@ function activate(
     () => workbench.running.length > 0
   );
   addCommand(
+    'open-report',
+    'Open the Newest Profile Report',
+    () => openRuns(newest()!),
+    () => !!newest()
+  );
+  addCommand(
     'open-tensorboard',
     'Open the Newest Profile in TensorBoard',
     () => openTensorBoard(newest()!),
@@ -58,7 +66,7 @@ function activate(
 
   // A toast holds none of the server's text: Lab may render its message as Markdown.
   workbench.finished.connect((_, capture) => {
-    const open = { label: 'Open in TensorBoard', callback: () => openTensorBoard(capture) };
+    const open = { label: 'Open report', callback: () => openRuns(capture) };
     const details = { label: 'Show details', callback: show };
     if (capture.status === 'complete') {
       Notification.success(`Captured ${countTraced(capture)}.`, { autoClose: TOAST_MS, actions: [open] });
@@ -82,4 +90,4 @@ const plugin: JupyterFrontEndPlugin<void> = {
   activate
 };
 
-export default [plugin];
+export default [plugin, filesPlugin, outputsPlugin];

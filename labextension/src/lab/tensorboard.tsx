@@ -1,14 +1,37 @@
-import type { JupyterFrontEnd } from '@jupyterlab/application';
+import type { ILayoutRestorer, JupyterFrontEnd } from '@jupyterlab/application';
+import { WidgetTracker } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
 import { render, type ComponentChildren } from 'preact';
 
 import type { HttpBackend } from '../backends/http';
-import { messageOf } from '../state/backend';
+import { messageOf, type Capture } from '../state/backend';
 import { Notice, Status } from '../views/controls';
 import { profilerIcon } from './icon';
 
+const OPEN = 'jupyter-profiler:open-run-in-tensorboard';
+
+/** Gives the function that shows a capture in TensorBoard's tab, which comes back after a reload. */
+export function addTensorBoardTab(
+  app: JupyterFrontEnd,
+  backend: HttpBackend,
+  restorer: ILayoutRestorer | null
+): (capture: Capture) => void {
+  const tracker = new WidgetTracker<TensorBoardTab>({ namespace: 'jupyter-profiler-tensorboard' });
+  app.commands.addCommand(OPEN, {
+    label: 'Open a Profile in TensorBoard',
+    execute: ({ id }) => {
+      const tab = tracker.find(() => true) ?? new TensorBoardTab(app.shell, backend);
+      void tab.open(id as string);
+      return tracker.has(tab) ? tracker.save(tab) : tracker.add(tab);
+    }
+  });
+  void restorer?.restore(tracker, { command: OPEN, args: tab => ({ id: tab.run }), name: tab => tab.id });
+  return ({ id }) => void app.commands.execute(OPEN, { id });
+}
+
 /** The one tab that shows TensorBoard, on whichever run was asked for last. */
-export class TensorBoardTab extends Widget {
+class TensorBoardTab extends Widget {
+  run = '';
   private request = 0;
 
   constructor(
@@ -28,6 +51,7 @@ export class TensorBoardTab extends Widget {
 
   async open(run: string): Promise<void> {
     const request = ++this.request;
+    this.run = run;
     this.title.caption = `TensorBoard: ${run}`;
     this.showPlaceholder(<Status status="connecting" text="Starting TensorBoard…" />);
     if (!this.isAttached) {
@@ -48,6 +72,10 @@ export class TensorBoardTab extends Widget {
 
   protected onActivateRequest(): void {
     this.node.focus();
+  }
+
+  protected onCloseRequest(): void {
+    this.dispose();
   }
 
   private showPlaceholder(content: ComponentChildren): void {

@@ -1,5 +1,7 @@
 /** What the views need from Python, however it is reached. Every string in it is untrusted text. */
 
+import type { Verdict } from './results';
+
 export interface Settings {
   logdir: string;
   max_duration_s: number;
@@ -62,6 +64,7 @@ export interface Backend {
   cancel(id: string): Promise<Capture>;
   delete(id: string): Promise<void>;
   archive(id: string): Promise<Blob>;
+  verdict(id: string): Promise<Verdict>;
   /** A backend that pushes the changes of running captures is not polled for them. */
   subscribe?(listener: (capture: Capture) => void): void;
 }

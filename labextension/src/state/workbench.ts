@@ -3,6 +3,7 @@ import { Signal } from '@lumino/signaling';
 
 import { messageOf } from './backend';
 import type { Backend, Capture, CaptureOptions, Host, Settings } from './backend';
+import type { Verdict } from './results';
 
 /** Where an error is shown: the first two when a list cannot be loaded, the rest beside an action. */
 type Place = 'hostList' | 'captureList' | 'hosts' | 'capture' | 'history';
@@ -15,6 +16,7 @@ export interface State {
   selected: string[] | null;
   options: CaptureOptions;
   starting: boolean;
+  visible: boolean;
   errors: Partial<Record<Place, string>>;
 }
 
@@ -40,12 +42,13 @@ export class Workbench {
       python_tracer_level: 0
     },
     starting: false,
+    visible: false,
     errors: {}
   };
   readonly changed = new Signal<this, void>(this);
   readonly finished = new Signal<this, Capture>(this);
 
-  private visible = false;
+  private verdicts = new Map<string, Promise<Verdict>>();
   private polls: Poll[] = [];
   private hostsRequest = 0;
   private hostsShown = 0;
@@ -53,8 +56,8 @@ export class Workbench {
   private newerThanList = new Map<string, Capture | null>();
 
   constructor(readonly backend: Backend) {
-    this.poll(HOSTS_EVERY_MS, () => this.visible, this.loadHosts);
-    this.poll(CAPTURES_EVERY_MS, () => this.visible, this.loadCaptures);
+    this.poll(HOSTS_EVERY_MS, () => this.state.visible, this.loadHosts);
+    this.poll(CAPTURES_EVERY_MS, () => this.state.visible, this.loadCaptures);
     if (backend.subscribe) {
       backend.subscribe(capture => this.accept(capture));
     } else {
@@ -81,8 +84,8 @@ export class Workbench {
   }
 
   setVisible(visible: boolean): void {
-    const appeared = visible && !this.visible;
-    this.visible = visible;
+    const appeared = visible && !this.state.visible;
+    this.update({ visible });
     if (appeared) {
       void this.refresh();
     }
@@ -155,9 +158,20 @@ export class Workbench {
   delete(id: string): Promise<boolean> {
     return this.attempt('history', async () => {
       await this.backend.delete(id);
+      this.verdicts.delete(id);
       this.newerThanList.set(id, null);
       this.update({ captures: replaced(this.state.captures ?? [], id, null) });
     });
+  }
+
+  /** Asks once for each run, unless it fails. */
+  verdict(id: string): Promise<Verdict> {
+    if (!this.verdicts.has(id)) {
+      const verdict = this.backend.verdict(id);
+      this.verdicts.set(id, verdict);
+      verdict.catch(() => this.verdicts.delete(id));
+    }
+    return this.verdicts.get(id)!;
   }
 
   /** Runs an action, and shows its failure in `place` until that place's next action. */

@@ -4,8 +4,7 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { CaptureForm } from './CaptureForm';
 import { History, type HistoryProps } from './History';
 import { Hosts } from './Hosts';
-import './tokens.css';
-import './controls.css';
+import './styles';
 import './capture.css';
 
 /** The one view behind both the sidebar and the ipywidget. */

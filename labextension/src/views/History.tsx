@@ -5,6 +5,8 @@ import type { Workbench } from '../state/workbench';
 import { Icon, IconButton, Notice, Section, Status } from './controls';
 import { countTraced, formatDuration, formatTime, titleOf } from './format';
 import { HostResults } from './HostResults';
+import { RunVerdict } from './RunVerdict';
+import { save } from './save';
 
 const PAGE = 20;
 const NO_BREAK_SPACE = '\u00a0';
@@ -12,19 +14,42 @@ const NO_BREAK_SPACE = '\u00a0';
 export interface HistoryProps {
   workbench: Workbench;
   /** Absent where there is no Lab to open a tab in. */
-  openTensorBoard?: (capture: Capture) => void;
+  tabs?: {
+    /** One run opens its report; two, their comparison, with the base first. */
+    openRuns(...captures: Capture[]): void;
+    openTensorBoard(capture: Capture): void;
+  };
 }
 
 export function History(props: HistoryProps) {
   const { captures, settings, errors } = props.workbench.state;
   const [shown, setShown] = useState(PAGE);
+  const [picking, setPicking] = useState<{ first?: Capture }>();
   const list = useRef<HTMLUListElement>(null);
   const past = captures?.filter(({ status }) => status !== 'running' && status !== 'cancelled');
   // A lost server fails both lists alike; saying it once is enough.
   const listError = errors.captureList !== errors.hostList && errors.captureList;
+  const comparable = past?.filter(capture => capture.path) ?? [];
+  const listed = picking ? comparable : past;
+
+  const pick = (capture: Capture) => {
+    const first = picking?.first;
+    if (first && first.id !== capture.id) {
+      const [newer, older] = comparable.filter(({ id }) => id === first.id || id === capture.id);
+      props.tabs?.openRuns(older ?? first, newer);
+      setPicking(undefined);
+    } else {
+      setPicking({ first: first ? undefined : capture });
+    }
+  };
+  const compare = props.tabs && (picking || comparable.length > 1) && (
+    <button class="jprof-button" onClick={() => setPicking(picking ? undefined : {})}>
+      {picking ? 'Cancel' : 'Compare'}
+    </button>
+  );
 
   return (
-    <Section title="History">
+    <Section title="History" tools={compare}>
       {settings && (
         <p class="jprof-detail jprof-logdir" title={`Log dir: ${settings.logdir}`}>
           <bdi>{settings.logdir}</bdi>
@@ -34,20 +59,34 @@ export function History(props: HistoryProps) {
       <Notice>{errors.history}</Notice>
       {!past && !errors.captureList && <p class="jprof-hint">Reading the log dir…</p>}
       {past?.length === 0 && <p class="jprof-hint">No captures yet.</p>}
+      {picking && <p class="jprof-hint">Pick two runs. The older one is the base.</p>}
       <ul class="jprof-list jprof-runs" ref={list} tabIndex={-1}>
-        {past?.slice(0, shown).map((capture, index) => (
-          <Run
-            key={capture.id}
-            {...props}
-            capture={capture}
-            newest={!index}
-            onGone={() => list.current?.focus()}
-          />
-        ))}
+        {listed?.slice(0, shown).map((capture, index) =>
+          picking ? (
+            <li key={capture.id}>
+              <label class="jprof-run-head" title={capture.id}>
+                <input
+                  type="checkbox"
+                  checked={capture.id === picking.first?.id}
+                  onChange={() => pick(capture)}
+                />
+                <RunTitle capture={capture} />
+              </label>
+            </li>
+          ) : (
+            <Run
+              key={capture.id}
+              {...props}
+              capture={capture}
+              newest={!index}
+              onGone={() => list.current?.focus()}
+            />
+          )
+        )}
       </ul>
-      {past && past.length > shown && (
+      {listed && listed.length > shown && (
         <button class="jprof-button" onClick={() => setShown(shown + PAGE)}>
-          Show more ({past.length - shown} older)
+          Show more ({listed.length - shown} older)
         </button>
       )}
     </Section>
@@ -55,19 +94,17 @@ export function History(props: HistoryProps) {
 }
 
 function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: () => void }) {
-  const { workbench, capture, openTensorBoard } = props;
+  const { workbench, capture, tabs } = props;
   const [toggled, setToggled] = useState<boolean>();
   const [confirming, setConfirming] = useState(false);
   const head = useRef<HTMLButtonElement>(null);
   const open = toggled ?? props.newest;
-  const facts = [
-    capture.label && formatTime(capture.started),
-    countTraced(capture),
-    capture.duration_ms ? formatDuration(capture.duration_ms) : ''
-  ];
+  const openReport = tabs && (() => tabs.openRuns(capture));
 
   const download = () =>
-    workbench.attempt('history', async () => save(await workbench.backend.archive(capture.id), capture.id));
+    workbench.attempt('history', async () =>
+      save(await workbench.backend.archive(capture.id), `${capture.id}.zip`)
+    );
   const answer = async (confirmed: boolean) => {
     setConfirming(false);
     head.current?.focus();
@@ -86,27 +123,28 @@ function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: 
         onClick={() => setToggled(!open)}
       >
         <Icon name="chevron" />
-        <span class="jprof-line">{titleOf(capture)}</span>
-        <Status status={capture.status} />
-        <span class="jprof-detail">
-          {facts
-            .filter(Boolean)
-            .map(fact => fact.replaceAll(' ', NO_BREAK_SPACE))
-            .join(' · ')}
-        </span>
+        <RunTitle capture={capture} />
       </button>
       {open && (
         <div class="jprof-run-body">
           {capture.error && <p class="jprof-notice jprof-notice-bad">{capture.error}</p>}
+          {capture.path && <RunVerdict workbench={workbench} id={capture.id} onClick={openReport} />}
           <HostResults hosts={capture.hosts} />
           {confirming ? (
             <ConfirmDelete hasFiles={!!capture.path} onAnswer={answer} />
           ) : (
             <div class="jprof-row jprof-actions">
-              {capture.path && openTensorBoard && (
-                <button class="jprof-button" onClick={() => openTensorBoard(capture)}>
-                  Open in TensorBoard
-                </button>
+              {capture.path && tabs && (
+                <>
+                  <button class="jprof-button" onClick={openReport}>
+                    Open report
+                  </button>
+                  <IconButton
+                    icon="board"
+                    label="Open in TensorBoard"
+                    onClick={() => tabs.openTensorBoard(capture)}
+                  />
+                </>
               )}
               {capture.path && <IconButton icon="download" label="Download" onClick={download} />}
               <IconButton icon="trash" label="Delete" onClick={() => setConfirming(true)} />
@@ -115,6 +153,26 @@ function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: 
         </div>
       )}
     </li>
+  );
+}
+
+function RunTitle({ capture }: { capture: Capture }) {
+  const facts = [
+    capture.label && formatTime(capture.started),
+    countTraced(capture),
+    capture.duration_ms ? formatDuration(capture.duration_ms) : ''
+  ];
+  return (
+    <>
+      <span class="jprof-line">{titleOf(capture)}</span>
+      <Status status={capture.status} />
+      <span class="jprof-detail">
+        {facts
+          .filter(Boolean)
+          .map(fact => fact.replaceAll(' ', NO_BREAK_SPACE))
+          .join(' · ')}
+      </span>
+    </>
   );
 }
 
@@ -148,13 +206,4 @@ function ConfirmDelete({
       </div>
     </div>
   );
-}
-
-function save(archive: Blob, id: string): void {
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(archive);
-  link.download = `${id.replaceAll('/', '_')}.zip`;
-  link.click();
-  // The browser reads the blob after the click returns.
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -10,6 +10,7 @@ const ICONS = {
   chevron: 'M6 4l4 4-4 4',
   download: 'M8 2.5v7.5M5 7.2l3 3 3-3M3 13h10',
   trash: 'M3 4.5h10M6.2 4.5v-2h3.6v2M4.5 4.5l.5 9h6l.5-9',
+  board: 'M9.5 2.5h4v4M13.5 2.5l-6 6M11.5 9.5v4h-9v-9h4',
   good: 'M3.5 8.5l3 3 6-7',
   warning: 'M8 2.5l6 10.5H2zM8 6.8v2.4M8 11.2v.1',
   bad: 'M8 2.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11zM6 6l4 4M10 6l-4 4',
