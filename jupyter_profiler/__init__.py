@@ -13,6 +13,11 @@ _HOMES = {
     "compare": "analysis.profile",
     "load": "analysis.profile",
     "Profile": "analysis.profile",
+    "profile": "recording.local",
+    "span": "marks",
+    "step": "marks",
+    "register_pre_save_hook": "store.hooks",
+    "clear_pre_save_hooks": "store.hooks",
     "Profiler": "config",
     "ProfilerError": "errors",
     "ProfilerPanel": "notebook.panel",
@@ -23,7 +28,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
 
 
 def __dir__() -> list[str]:

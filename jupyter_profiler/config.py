@@ -56,6 +56,9 @@ class Profiler(Configurable):
         help="What may be dialled: names, wildcards such as *.lab.example, or networks such as "
         "10.0.0.0/8, each with an optional :port. None allows every host.",
     ).tag(config=True)
+    pre_save_hooks = _Entries(
+        help="Functions, or their import strings, that see each trace before it reaches the log dir."
+    ).tag(config=True)
     max_duration = Float(
         60.0, min=0.001, help="The longest capture, in seconds. Workers hold a trace in memory."
     ).tag(config=True)

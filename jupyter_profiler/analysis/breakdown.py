@@ -9,6 +9,7 @@ import numpy as np
 from .intervals import Intervals
 from .roles import Cast, Role
 from .steps import Steps, find_steps
+from .thresholds import ALWAYS_SMALL, LONG_GAP_NS, SMALL_OP_NS
 
 PARTS = {
     "input": "input wait",
@@ -73,6 +74,27 @@ class Breakdown:
                 parts[part] |= time & left
                 left -= time
         return {**parts, "host": left}
+
+    @cached_property
+    def long_gaps(self) -> Intervals:
+        return self.parts["host"].lasting(LONG_GAP_NS)
+
+    @cached_property
+    def python_pauses(self) -> np.ndarray:
+        """For each step, the time in long gaps, less what a busy machine would have put there anyway.
+
+        The scheduler stops a loop of small ops inside ops and between them alike, so the stops that show
+        inside ops tell how much to expect between them.
+        """
+        kinds, duration = self.trace.kind[self.cast.work], self.trace.duration[self.cast.work]
+        always_small = np.bincount(kinds, duration < SMALL_OP_NS) >= ALWAYS_SMALL * np.bincount(kinds)
+        small = duration[always_small[kinds]]
+        stopped = small[small >= LONG_GAP_NS].sum()
+        short_gaps = self.parts["host"].total - self.long_gaps.total
+        expected = 0 if self.cast.uses_device else stopped * (short_gaps / max(1, small.sum() - stopped))
+        return (self.each_step(self.long_gaps) * max(0, 1 - expected / max(1, self.long_gaps.total))).astype(
+            int
+        )
 
     @cached_property
     def collectives(self) -> np.ndarray:

@@ -68,7 +68,7 @@ class JobHost:
     def example_step(self, series: str) -> tuple[int, int]:
         """A step that shows this well without being the extreme, on the job's clock."""
         time = np.where(self.steady, self.series[series], 0)
-        showing = np.argsort(time, kind="stable")[-max(1, np.count_nonzero(time >= time.mean())) :]
+        showing = np.argsort(time, kind="stable")[-max(1, int((time >= time.mean()).sum())) :]
         start, end = self.series["edges"][showing[len(showing) // 2] :][:2] - self.clock_offset_ns
         return int(start), int(end)
 

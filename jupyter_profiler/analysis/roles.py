@@ -40,6 +40,7 @@ _WITHIN_DEVICE = re.compile(r"DtoD|D2D|DeviceToDevice|GPU2GPU|CPU2CPU|copyBuffer
 _HOST_COPY = re.compile(r"(?:H2D|D2H) Dispatch|TransposePlan::Execute$|\w*DevicePut|TransferTo\w*Device")
 _FRAMEWORK = re.compile(
     r"TFE_Py_(?:FastPath)?Execute|autograd::engine|SessionRun|np\.asarray\(jax|\w*::(?:Await|BlockHostUntilReady)"
+    r"|\$.*block_until_ready$"
 )
 
 

@@ -26,6 +26,8 @@ WARM_UP_STEPS = 3
 
 # Dispatching one eager op takes 5 to 50 us, so an op shorter than this is mostly overhead.
 SMALL_OP_NS = 100 * US
+# An op that is small this often was stopped by the scheduler on the occasions when it is not.
+ALWAYS_SMALL = 0.97
 # The interpreter needs less than this between two calls; longer is the user's own code.
 LONG_GAP_NS = 2 * MS
 # Overhead beyond this for each op is waiting for something untraced, not dispatch.

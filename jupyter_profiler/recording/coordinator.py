@@ -8,7 +8,6 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Container, Sequence
-from datetime import datetime
 from typing import Any
 
 from ..cluster.allowlist import check_allowed
@@ -16,8 +15,9 @@ from ..cluster.discovery import no_hosts_error
 from ..cluster.host import Host
 from ..config import Profiler
 from ..errors import ProfilerError
+from ..store.hooks import active_hooks
 from ..store.logdir import LogDir
-from ..store.manifest import HostResult, Manifest
+from ..store.manifest import HostResult, Manifest, timestamp
 from ..store.staging import StagedRun
 from . import faults
 from .client import Connection
@@ -67,13 +67,15 @@ class Coordinator:
             check_allowed(host, profiler)
         manifest = Manifest(
             label=options.label,
-            started=_timestamp(time.time()),
+            started=timestamp(time.time()),
             duration_ms=round(options.duration * 1000),
             options=options.to_json(),
             hosts=[HostResult(h.name, h.address, "connecting", role=h.role, index=h.index) for h in hosts],
         )
         location = profiler.find_logdir().value
-        staged = await asyncio.to_thread(lambda: StagedRun.begin(LogDir(location), manifest, taken))
+        staged = await asyncio.to_thread(
+            lambda: StagedRun.begin(LogDir(location), manifest, taken, active_hooks(profiler))
+        )
         return cls(hosts, options, profiler, staged)
 
     @property
@@ -167,7 +169,7 @@ class Coordinator:
 
     async def _record_window(self, start: float) -> None:
         self._start_time = start
-        self.manifest.started = _timestamp(start)
+        self.manifest.started = timestamp(start)
         session_id = uuid.uuid4().hex
         deadline = asyncio.ensure_future(self._keep_time(start, session_id))
         try:
@@ -264,7 +266,3 @@ class Coordinator:
         _log.error("A capture met an unexpected error", exc_info=error)
         for host in hosts:
             host.fail("error", f"The capture failed unexpectedly: {error!r}. Please report this.")
-
-
-def _timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="milliseconds")

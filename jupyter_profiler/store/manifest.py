@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from datetime import datetime
 from typing import Any
 
 FORMAT = 1
@@ -80,6 +81,10 @@ class Manifest:
             others = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
             lines.append(f"{hosts[0].name}{others} ({status}): {hosts[0].message}")
         return " ".join(lines)
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="milliseconds")
 
 
 def _known_keys(cls: type, data: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,19 +7,22 @@ their own files) and `run/`, which becomes the run folder.
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import logging
 import os
 import shutil
 import time
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from filelock import FileLock
 
+from ..config import private_folder
 from ..errors import ProfilerError, SetupError
 from . import layout
+from .hooks import Hook, HookChain, HookFailed
 from .logdir import LogDir
 from .manifest import HostResult, Manifest
 from .publishing import publisher_for
@@ -33,8 +36,9 @@ _UNPLANNED_GRACE_S = 60
 class StagedRun:
     """Use `begin`; then `save` each host's trace, from any thread; then `publish` or `discard`."""
 
-    def __init__(self, logdir: LogDir, manifest: Manifest) -> None:
+    def __init__(self, logdir: LogDir, manifest: Manifest, hooks: Sequence[Hook] = ()) -> None:
         self.manifest = manifest
+        self._chain = HookChain(hooks, manifest.metadata)
         self._logdir = logdir
         self._publisher = publisher_for(logdir)
         self._claims: list[str] = []
@@ -42,10 +46,12 @@ class StagedRun:
         self.stems = dict(zip(names, layout.safe_stems(names), strict=True))
 
     @classmethod
-    def begin(cls, logdir: LogDir, manifest: Manifest, taken: Container[str] = ()) -> StagedRun:
+    def begin(
+        cls, logdir: LogDir, manifest: Manifest, taken: Container[str] = (), hooks: Sequence[Hook] = ()
+    ) -> StagedRun:
         """Gives the manifest an id that is not `taken`, and proves the log dir writable."""
         recover(logdir)
-        run = cls(logdir, manifest)
+        run = cls(logdir, manifest, hooks)
         try:
             run._claim_id(taken)
             run._lock_workspace()
@@ -61,17 +67,23 @@ class StagedRun:
 
     @property
     def incoming(self) -> str:
-        """Where a worker that cannot send its trace is asked to write it."""
-        return str(self._workspace / "incoming")
+        """Where a worker that cannot send its trace is asked to write it. Hooks keep that out of the log dir."""
+        return str(self._private_incoming() if self._chain.hooks else self._workspace / "incoming")
 
     def take_delivery(self, session_id: str, host: HostResult) -> bytes | None:
         """The file that a worker wrote under `incoming`, if it is there."""
         file = Path(self.incoming, session_id, self.stems[host.name] + layout.XSPACE)
         return file.read_bytes() if file.exists() else None
 
-    def save(self, host: HostResult, data: bytes) -> None:
-        """Records the outcome on `host`. A trace that cannot be staged is kept elsewhere."""
-        name = self.stems[host.name] + layout.XSPACE
+    def save(self, host: HostResult, data: bytes, suffix: str = layout.XSPACE) -> None:
+        """Runs the hooks, and records the outcome on `host`. A trace that is not staged is kept elsewhere."""
+        name = self.stems[host.name] + suffix
+        try:
+            data = self._chain.apply(host.name, name, data)
+        except HookFailed as error:
+            # The hook may be a redaction, so what it was given must not be published.
+            host.fail("error", f"{error}, so the trace was not published. {self._keep(name, data)}")
+            return
         unfinished = self._workspace / f"{name}.part"
         try:
             self._staged.mkdir(parents=True, exist_ok=True)
@@ -109,9 +121,14 @@ class StagedRun:
         with contextlib.suppress(OSError):
             (self._workspace / layout.MANIFEST).unlink()
         self._lock.release()
+        with contextlib.suppress(OSError):
+            shutil.rmtree(self._private_incoming())
         for claim in self._claims:
             self._publisher.release(claim)
         self._claims.clear()
+
+    def _private_incoming(self) -> Path:
+        return private_folder("incoming") / hashlib.sha256(os.fsencode(self._workspace)).hexdigest()[:16]
 
     def _claim_id(self, taken: Container[str] = ()) -> None:
         second = datetime.now()
@@ -168,9 +185,9 @@ class StagedRun:
         if not self._lock.is_locked or not (self._workspace / layout.MANIFEST).exists():
             self._lock.release()
             return
+        received = {layout.trace_stem(file.name): file for file in self._staged.glob("*")}
         for host in self.manifest.hosts:
-            file = self._staged / (self.stems[host.name] + layout.XSPACE)
-            if file.exists():
+            if file := received.get(self.stems[host.name]):
                 host.status, host.file, host.bytes = "ok", file.name, file.stat().st_size
             else:
                 host.fail("lost", "The capturing process ended before this trace arrived. Capture again.")

@@ -6,7 +6,7 @@ import hashlib
 import os
 import posixpath
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from ..errors import NotFoundError
 from ..store.logdir import open_filesystem
@@ -57,7 +57,7 @@ class TraceFile:
                 "Check that it is still there, and its permissions.",
             ) from error
 
-    def _parse(self, file: IO[bytes]) -> Trace:
+    def _parse(self, file: BinaryIO) -> Trace:
         name = self.file_name.lower()
         if name.endswith(".riegeli"):
             raise UnreadableTrace(

@@ -43,9 +43,7 @@ class _Analyst:
             self.claims -= 1
             if self._idle_timer:
                 self._idle_timer.cancel()
-            self._idle_timer = asyncio.get_running_loop().call_later(
-                _IDLE_S, lambda: self.claims or self.end()
-            )
+            self._idle_timer = asyncio.get_running_loop().call_later(_IDLE_S, self._end_if_idle)
 
     def end(self) -> None:
         if self._process is not None:
@@ -54,6 +52,10 @@ class _Analyst:
             assert self._process.stdin is not None
             self._process.stdin.close()
         self._process = None
+
+    def _end_if_idle(self) -> None:
+        if not self.claims:
+            self.end()
 
     async def _abandon(self, exchange: asyncio.Future[bytes]) -> None:
         exchange.add_done_callback(lambda done: done.cancelled() or done.exception())

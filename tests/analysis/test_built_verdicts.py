@@ -109,6 +109,15 @@ def test_one_compile_and_one_pause_are_no_findings(tmp_path):
     assert "uneven" in paused.notes[0]
 
 
+def test_a_busy_machine_does_not_turn_small_ops_into_a_host_gap(tmp_path):
+    chance, now, events = random.Random(0), 0, []
+    for op in (["Mul", "AddV2"] * 50 + ["AssignVariableOp"]) * 100:
+        inside, between = (length + 4 * (chance.random() < length / 4) for length in (0.01, 0.03))
+        events.append((f"EagerLocalExecute: {op}", now, inside))
+        now += inside + between
+    assert [finding.kind for finding in report_of(tmp_path, {"python": events}).findings] == ["small_ops"]
+
+
 def test_a_gap_is_named_by_the_python_function_in_it(tmp_path):
     python = [("$train.py:9 augment", at * 100 + 41, 58) for at in range(8)]
     (finding,) = jp.load(loop(tmp_path, [100] * 8, work=0.4, extra=python)).report().to_json()["findings"]

@@ -24,8 +24,7 @@ _ADVICE = {
 
 
 def gather(breakdown: Breakdown) -> dict[str, Any]:
-    gaps = breakdown.parts["host"].lasting(LONG_GAP_NS)
-    return {"long_gaps": breakdown.each_step(gaps), "gap_filler": _what_fills(breakdown, gaps)}
+    return {"long_gaps": breakdown.python_pauses, "gap_filler": _what_fills(breakdown, breakdown.long_gaps)}
 
 
 def _what_fills(breakdown: Breakdown, gaps: Intervals) -> str | None:

@@ -23,7 +23,7 @@ _ADVICE = {
 
 
 def gather(breakdown: Breakdown) -> dict[str, Any]:
-    growths = []
+    growths: list[dict[str, Any]] = []
     for device, allocator, times, in_use in usage_series(breakdown.trace) if breakdown.steps else ():
         # The lowest point of a step is what it keeps; its peak also holds what it is working on.
         first = np.unique(np.searchsorted(times, breakdown.edges))

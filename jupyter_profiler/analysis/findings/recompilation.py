@@ -37,7 +37,7 @@ def gather(breakdown: Breakdown) -> dict[str, Any]:
         is_call = trace.kinds[trace.kind[event]].category == "function"
         unnamed = "a torch.compile function" if trace.info.framework == "pytorch" else "a function"
         by_function[cast.function_name(event) if is_call else unnamed].append(at)
-    functions = []
+    functions: list[dict[str, Any]] = []
     for name, its in by_function.items():
         when = np.unique(turn[its].clip(min=1))
         recurs = len(when) > 1 and (when[-1] > WARM_UP_STEPS or 2 * len(when) > turns)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..breakdown import Breakdown
 from ..job import JobHost
-from ..thresholds import LONG_GAP_NS, MOST_OVERHEAD_PER_OP_NS, SMALL_OP_NS, SMALL_OPS_SHARE
+from ..thresholds import MOST_OVERHEAD_PER_OP_NS, SMALL_OP_NS, SMALL_OPS_SHARE
 from ..wording import time_text
 from .base import Finding, advice_for, cost, from_series
 
@@ -28,7 +28,7 @@ def gather(breakdown: Breakdown) -> dict[str, Any]:
     work = cast.work if cast.uses_device else cast.outermost(cast.work)
     work = work[(trace.start[work] >= breakdown.edges[0]) & (trace.start[work] < breakdown.edges[-1])]
     overhead = breakdown.each_step(parts["dispatch"]) + breakdown.each_step(parts["host"])
-    overhead -= breakdown.each_step(parts["host"].lasting(LONG_GAP_NS))
+    overhead -= breakdown.python_pauses
     small = trace.duration[work] < SMALL_OP_NS
     if not cast.uses_device:
         # On a CPU an op's time includes its dispatch, which is nearly all of a small op.
