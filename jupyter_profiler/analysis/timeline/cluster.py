@@ -63,8 +63,8 @@ class Cluster:
 
     def outline(self) -> dict[str, Any]:
         named: dict[str, list[str]] = {}
-        for finding in self.findings:
-            # A finding about every host singles none out.
+        # The fewer hosts a finding names, the more it says of each; one about every host says nothing.
+        for finding in sorted(self.findings, key=lambda finding: len(finding.hosts)):
             if len(finding.hosts) < len(self.hosts):
                 for name in finding.hosts:
                     named.setdefault(name, []).append(finding.kind)
@@ -84,14 +84,16 @@ class Cluster:
     def opening(self) -> list[int]:
         """A few steps, around the first finding's evidence if there is one."""
         job, pace = self.job, self.job.pace_setter
+        whole = [0, max(1, job.end_ns - job.origin_ns)]
         if pace is None:
-            return [0, max(1, job.end_ns - job.origin_ns)]
+            return whole
         edges = pace.series["edges"] - pace.clock_offset_ns
         middle = len(edges) // 2
         if self.findings:
             middle = int(np.searchsorted(edges, sum(self.findings[0].range_ns) // 2))
         first = max(0, min(middle - 2, len(edges) - 1 - _STEPS_AT_FIRST))
-        return (edges[first : first + _STEPS_AT_FIRST + 1][[0, -1]] - job.origin_ns).tolist()
+        start, end = (edges[first : first + _STEPS_AT_FIRST + 1][[0, -1]] - job.origin_ns).tolist()
+        return whole if end - start > whole[1] / 2 else [start, end]
 
     @cached_property
     def _waits(self) -> dict[str, Intervals]:

@@ -8,13 +8,17 @@ from typing import Any
 from ...traces.mapping import natural_order
 from ...traces.tables import CPU
 from .host import OpenHost
+from .lanes import Lane
 
 # A thread matters if it works for this much of the steps.
 _BUSY = 0.03
 _MOST_THREADS = 6
+# A track stays folded if its lower lanes are emptier than this.
+_NOTICEABLE = 0.005
 # How many lanes may start unfolded. In a cluster, the next host should still be in sight.
 _LANES_ALONE = 24
 _LANES_IN_A_CLUSTER = 8
+_OTHERS = "Other threads"
 _HASHED_ID = re.compile(r"/-?\d{9,}$")
 
 
@@ -22,10 +26,11 @@ def layout(host: OpenHost, alone: bool) -> list[dict[str, Any]]:
     """Groups of tracks and counters: accelerators, the threads that matter, then all the others."""
     trace, breakdown = host.trace, host.breakdown
     span = max(1, int(breakdown.edges[-1] - breakdown.edges[0]))
-    busy = {}
-    for track in host.tracks:
-        work = host.work(track)
-        busy[track] = int(work.duration[work.touching(*breakdown.edges[[0, -1]])].sum()) / span
+
+    def share(lane: Lane) -> float:
+        return int(lane.duration[lane.touching(*breakdown.edges[[0, -1]])].sum()) / span
+
+    busy = {track: share(host.work(track)) for track in host.tracks}
     by_work = sorted(busy, key=lambda track: -busy[track])
     threads = [track for track in by_work if trace.on_host[track]]
     loop = [track for track in threads if breakdown.cast.loop_tracks[track]][:2]
@@ -35,14 +40,16 @@ def layout(host: OpenHost, alone: bool) -> list[dict[str, Any]]:
 
     unfolded, left = set(), _LANES_ALONE if alone else _LANES_IN_A_CLUSTER
     for track in [*(track for track in streams if busy[track]), *main]:
-        extra = len(host.lanes(track)) - 1
-        if extra <= left or (alone and track in loop[:1]):
+        lower = host.lanes(track)[1:]
+        has_room = len(lower) <= left or (alone and track in loop[:1])
+        if has_room and any(share(lane) >= _NOTICEABLE for lane in lower):
             unfolded.add(track)
-            left = max(0, left - extra)
+            left = max(0, left - len(lower))
 
     def group(name: str, tracks: list[int], is_open: bool) -> dict[str, Any]:
         return {
             "name": name,
+            "device": name != _OTHERS,
             "open": is_open,
             "tracks": [
                 {
@@ -75,5 +82,5 @@ def layout(host: OpenHost, alone: bool) -> list[dict[str, Any]]:
         for device in sorted(devices - {CPU}, key=natural_order)
     ]
     others = sorted(set(threads) - set(main), key=lambda track: natural_order(trace.tracks[track].thread))
-    groups += [group(CPU, main, True), group("Other threads", others, False)]
+    groups += [group(CPU, main, True), group(_OTHERS, others, False)]
     return [group for group in groups if group["tracks"] or group["counters"]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .rows import RowWriter
 # The fewest bytes that a block takes, with its commas.
 _BLOCK_BYTES = 14
 _FEWEST_BINS = 32
-_MOST_BINS = 1 << 17
+_NEAR_ENOUGH = 1.3
 _BYTES_FOR_A_HOST = 5_000
 _BYTES_FOR_A_HOSTS_THREADS = 45_000
 _MOST_RANGES = 4
@@ -63,10 +64,14 @@ def _finest(
     events = sum(cluster.hosts[int(host)].facts["events"] for host in frame["layouts"])
     if events * _BLOCK_BYTES < max_bytes and (whole := attempt(None)):
         return whole
-    best, bins = None, _FEWEST_BINS
-    while bins <= _MOST_BINS and (finer := attempt(_edges(cluster, bins))):
-        best, bins = finer, bins * 2
-    return best and best | {"thinned": True}
+    best, fits, too_fine = attempt(_edges(cluster, _FEWEST_BINS)), _FEWEST_BINS, max_bytes // _BLOCK_BYTES
+    while best and too_fine > fits * _NEAR_ENOUGH:
+        bins = math.isqrt(fits * too_fine)
+        if finer := attempt(_edges(cluster, bins)):
+            best, fits = finer, bins
+        else:
+            too_fine = bins
+    return best
 
 
 def _edges(cluster: Cluster, bins: int) -> np.ndarray:

@@ -118,7 +118,12 @@ function Label({ row, model }: { row: Row; model: TimelineModel }) {
         {counter && <small class="jprof-line">peak {counterText(counter, counter.high)}</small>}
       </span>
       {row.detail && <small>{row.detail}</small>}
-      {findings.length > 0 && <span class="jprof-timeline-finding jprof-line">{findings[0]}</span>}
+      {findings.length > 0 && (
+        <span class="jprof-timeline-finding jprof-line">
+          {findings[0]}
+          {findings.length > 1 && ` +${findings.length - 1}`}
+        </span>
+      )}
     </>
   );
   return fold ? (

@@ -173,6 +173,9 @@ class Painter {
     context.globalAlpha = 0.6;
     this.fill(palette.surface, 0, RULER_HEIGHT, left, model.height);
     this.fill(palette.surface, right, RULER_HEIGHT, model.width - right, model.height);
+    for (const row of rows.filter(({ host }) => !selection.hosts.includes(host))) {
+      this.fill(palette.surface, left, this.y(row), right - left, row.height);
+    }
     context.globalAlpha = 1;
     [left, right].forEach(x => this.fill(palette.accent, x, RULER_HEIGHT, 1, model.height));
   }

@@ -46,7 +46,7 @@ export function layOut(hosts: Host[], layouts: Map<number, Group[]>, folds: Map<
     for (const group of groups ?? []) {
       const ofGroup = fold(groupFold(host.id, group), group.open);
       const busiest = group.tracks[0];
-      const previewed = !ofGroup.open && busiest && /^[A-Z]+\b/.test(group.name);
+      const previewed = !ofGroup.open && busiest && group.device;
       add('group', {
         label: group.name,
         detail: ofGroup.open ? undefined : `${group.tracks.length + group.counters.length}`,

@@ -5,6 +5,7 @@ import { hostOf, type Place } from './source';
 
 export class Search {
   status = '';
+  private text = '';
   private current: { host: number; index: number; total: number } | null = null;
   private running = new AbortController();
   private queue = Promise.resolve();
@@ -14,7 +15,8 @@ export class Search {
   setText(text: string): void {
     this.stop();
     this.current = null;
-    this.model.highlight = text.trim().toLowerCase();
+    this.text = text.trim().toLowerCase();
+    this.model.highlight = '';
     this.say('');
   }
 
@@ -28,7 +30,7 @@ export class Search {
     const { signal } = this.running;
     return (this.queue = this.queue.then(async () => {
       try {
-        if (!signal.aborted && this.model.highlight) {
+        if (!signal.aborted && this.text) {
           await this.advance(direction, signal);
         }
       } catch (error) {
@@ -58,10 +60,11 @@ export class Search {
       if (tried) {
         this.say(`Searching ${host.name}…`);
       }
-      const { hit, total } = await model.source.search(host.id, model.highlight, place, signal);
+      const { hit, total } = await model.source.search(host.id, this.text, place, signal);
       signal.throwIfAborted();
       if (hit) {
         await model.reveal(hit, signal);
+        model.highlight = this.text;
         this.current = { host: hostOf(hit.row), index: hit.index, total };
         const where = hosts.length > 1 ? ` on ${host.name}` : '';
         return this.say(`${(hit.index + 1).toLocaleString()} of ${total.toLocaleString()}${where}`);

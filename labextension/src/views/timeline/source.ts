@@ -34,6 +34,7 @@ export interface Counter {
 
 export interface Group {
   name: string;
+  device: boolean;
   open: boolean;
   tracks: Track[];
   counters: Counter[];
