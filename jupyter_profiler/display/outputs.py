@@ -20,7 +20,7 @@ _OUTPUT_BYTES = 480_000
 _VIEW_BYTES = 240_000
 _MOST_TEXT = 10_000
 # Before compression. The first that fits is kept.
-_TIMELINE_BYTES = (1_000_000, 300_000, 100_000)
+_TIMELINE_BYTES = (2_500_000, 700_000, 150_000)
 _LIMITS = Limits(hosts=1024, step_points=16_000, ops=2000, allocators=16, notes=32, characters=1024)
 
 

@@ -45,7 +45,7 @@ const DEVICE_COLUMNS: Column<HostDevice>[] = [
   { title: 'Busy', width: 110, value: device => device.busy_ms, show: device => formatMs(device.busy_ms) },
   {
     title: 'Busy share',
-    width: 110,
+    width: 130,
     value: busyShare,
     show: device => <Meter share={busyShare(device)}>{formatShare(busyShare(device))}</Meter>
   }

@@ -1,10 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
-import { formatMs, ticks } from './units';
+import { timeTicks, valueTicks } from './units';
 
 export interface Line {
   x: number[];
   y: number[];
+  /** Until when the last value holds. */
+  end: number;
   stressed: boolean;
 }
 
@@ -16,7 +18,7 @@ export interface Point {
 interface Props {
   label: string;
   lines: Line[];
-  windowMs: number;
+
   formatY: (value: number) => string;
   /** A level that holds until the next point, drawn as an area. */
   level?: boolean;
@@ -30,8 +32,8 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [58, 20, 8, HEIGHT - 22];
 const TICK_SPACING = 110;
 const MOST_DOTS = 60;
 
-/** Values over the run's window. It is SVG, so that it follows the theme and prints sharply. */
-export function LineChart({ label, lines, windowMs, formatY, level, marked, describe, onPick }: Props) {
+/** Values over the run's time. It is SVG, so that it follows the theme and prints sharply. */
+export function LineChart({ label, lines, formatY, level, marked, describe, onPick }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   const [hover, setHover] = useState<Point & { lines: Line[] }>();
@@ -41,21 +43,25 @@ export function LineChart({ label, lines, windowMs, formatY, level, marked, desc
     return () => observer.disconnect();
   }, []);
 
-  const { yTicks, xOf, yOf, paths, end } = useMemo(() => {
-    const end = Math.max(windowMs, ...lines.map(line => line.x.at(-1) ?? 0)) || 1;
-    const yTicks = ticks(Math.max(...lines.map(line => Math.max(...line.y))) * 1.04, 4);
-    const xOf = (ms: number) => LEFT + (Math.max(0, ms) / end) * (width - LEFT - RIGHT);
+  const { xTicks, yTicks, xOf, yOf, paths } = useMemo(() => {
+    const start = Math.min(...lines.map(line => line.x[0]));
+    const end = Math.max(...lines.map(line => line.end));
+    const xTicks = timeTicks(start, end, Math.max(2, width / TICK_SPACING));
+    const yTicks = valueTicks(Math.max(...lines.map(line => Math.max(...line.y))) * 1.04, 4);
+    const xOf = (ms: number) => LEFT + ((ms - start) / (end - start || 1)) * (width - LEFT - RIGHT);
     const yOf = (value: number) => BOTTOM - (Math.max(0, value) / yTicks.at(-1)!) * (BOTTOM - TOP);
-    const paths = lines.map(({ x, y }) => {
+    const paths = lines.map(({ x, y, end }) => {
       const points = x.map((ms, at) => [xOf(ms).toFixed(1), yOf(y[at]).toFixed(1)]);
       return {
-        line: points.map(([x, y], at) => (!at ? `M${x} ${y}` : level ? `H${x}V${y}` : `L${x} ${y}`)).join(''),
+        line:
+          points.map(([x, y], at) => (!at ? `M${x} ${y}` : level ? `H${x}V${y}` : `L${x} ${y}`)).join('') +
+          `H${xOf(end)}`,
         dots: level || x.length > MOST_DOTS ? '' : points.map(([x, y]) => `M${x} ${y}h0`).join('')
       };
     });
-    return { yTicks, xOf, yOf, paths, end };
-  }, [lines, windowMs, width, level]);
-  const xTicks = ticks(end, Math.max(2, width / TICK_SPACING)).filter(ms => ms <= end);
+    return { xTicks, yTicks, xOf, yOf, paths };
+  }, [lines, width, level]);
+
   const placeOf = ({ line, index }: Point) => ({
     cx: xOf(lines[line].x[index]),
     cy: yOf(lines[line].y[index])
@@ -97,11 +103,11 @@ export function LineChart({ label, lines, windowMs, formatY, level, marked, desc
               </text>
             </g>
           ))}
-          {xTicks.map(ms => (
+          {xTicks.map(({ ms, label }) => (
             <g key={ms} transform={`translate(${Math.round(xOf(ms)) + 0.5} ${BOTTOM})`}>
               <line y2={4} class="jprof-axis" />
               <text y={17} text-anchor="middle">
-                {formatMs(ms)}
+                {label}
               </text>
             </g>
           ))}

@@ -6,16 +6,26 @@ import { Block, Empty, Notes } from './layout';
 import { LineChart } from './LineChart';
 import type { ShowInTimeline } from './ReportView';
 import { Meter, Table, type Column } from './Table';
-import { formatCount, formatMs } from './units';
+import { formatCount, formatMs, formatShare } from './units';
 
-/** How much of the window a click on the chart shows, on each side. */
+/** How much of the chart a click on it shows, on each side. */
 const NEARBY = 0.02;
 
 export function Memory({ report, onShow }: { report: Report; onShow: ShowInTimeline }) {
   const [chosen, setChosen] = useState(0);
   const allocator: Allocator | undefined = report.memory[chosen];
   const lines = useMemo(
-    () => (allocator ? [{ x: allocator.times_ms, y: allocator.in_use_bytes, stressed: true }] : []),
+    () =>
+      allocator
+        ? [
+            {
+              x: allocator.times_ms,
+              y: allocator.in_use_bytes,
+              end: allocator.times_ms.at(-1)!,
+              stressed: true
+            }
+          ]
+        : [],
     [allocator]
   );
   if (!allocator) {
@@ -27,7 +37,7 @@ export function Memory({ report, onShow }: { report: Report; onShow: ShowInTimel
   }
 
   const { times_ms, in_use_bytes, peak_bytes, peak_ms } = allocator;
-  const nearby = report.window_ms * NEARBY;
+  const nearby = (times_ms.at(-1)! - times_ms[0] || report.window_ms) * NEARBY;
   const notes = [
     ...report.memory_notes,
     allocator.thinned && 'The chart is thinned to the lowest and highest point of each stretch.',
@@ -59,7 +69,7 @@ export function Memory({ report, onShow }: { report: Report; onShow: ShowInTimel
           label="Memory in use over the window"
           level
           lines={lines}
-          windowMs={report.window_ms}
+
           formatY={formatBytes}
           marked={{ line: 0, index: in_use_bytes.indexOf(peak_bytes) }}
           describe={({ index }) => [formatBytes(in_use_bytes[index]), `at ${formatMs(times_ms[index])}`]}
@@ -80,11 +90,12 @@ function LiveAtPeak({ allocator }: { allocator: Allocator }) {
     { title: 'Allocated by', weight: 3, value: block => block.op },
     { title: 'Shape', value: block => block.shape ?? '' },
     { title: 'Blocks', width: 72, value: block => block.count, show: block => formatCount(block.count) },
+    { title: 'Size', width: 90, value: block => block.bytes, show: block => formatBytes(block.bytes) },
     {
-      title: 'Size',
-      width: 130,
+      title: 'Of the peak',
+      width: 120,
       value: block => block.bytes,
-      show: block => <Meter share={block.bytes / peak_bytes}>{formatBytes(block.bytes)}</Meter>
+      show: ({ bytes }) => <Meter share={bytes / peak_bytes}>{formatShare(bytes / peak_bytes)}</Meter>
     }
   ];
   const details = [

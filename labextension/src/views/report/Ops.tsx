@@ -37,11 +37,11 @@ export function Ops({ report }: { report: Report }) {
 
   const shareOf = (op: Op) => op.self_ms / (report.op_self_ms || 1);
   const columns: Column<Op>[] = [
-    { title: 'Op', weight: 3, value: op => op.name },
+    { title: 'Op', weight: 3.2, value: op => op.name },
     { title: 'Type', value: op => op.type },
     {
       title: 'Share',
-      width: 104,
+      width: 112,
       value: shareOf,
       show: op => <Meter share={op.self_ms / all[0].self_ms}>{formatShare(shareOf(op))}</Meter>
     },

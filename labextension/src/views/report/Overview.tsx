@@ -4,7 +4,7 @@ import type { Report } from '../../state/results';
 import { Findings } from './Findings';
 import { HeatMap } from './HeatMap';
 import { Block, Empty, Figures, Headline, matcher, Notes, Search, type Figure } from './layout';
-import { PART_NAMES, PartBars, PARTS, totalOf } from './parts';
+import { PartBars, totalOf } from './parts';
 import type { ShowInTimeline } from './ReportView';
 import { StepChart } from './StepChart';
 import { byName } from './Table';
@@ -34,7 +34,7 @@ export function Overview(props: { report: Report; onShow: ShowInTimeline; onShow
         <Headline tone={findings.length ? 'warning' : stepped ? 'good' : 'muted'}>{report.verdict}</Headline>
         {capture && capture.failed_count > 0 && (
           <p class="jprof-notice jprof-notice-warning">
-            {counted(capture.failed_count, 'host')} gave no trace, so the cause may lie there.{' '}
+            This report leaves out {counted(capture.failed_count, 'host')} that gave no trace.{' '}
             <button class="jprof-link" onClick={props.onShowFailed}>
               See which
             </button>
@@ -90,15 +90,12 @@ export function Overview(props: { report: Report; onShow: ShowInTimeline; onShow
 
 function figuresOf(report: Report): Figure[] {
   const { step_ms, parts_ms, hosts } = report;
-  const largest = [...PARTS].sort((a, b) => parts_ms[b] - parts_ms[a])[0];
+
   const steps = Math.max(...hosts.map(host => host.steps?.count ?? 0));
   const devices = hosts.flatMap(host => host.devices).length;
   return [
     step_ms !== null && { label: 'Median step', value: formatMs(step_ms) },
-    parts_ms[largest] > 0 && {
-      label: PART_NAMES[largest],
-      value: formatShare(parts_ms[largest] / totalOf(parts_ms))
-    },
+    parts_ms.compute > 0 && { label: 'Compute', value: formatShare(parts_ms.compute / totalOf(parts_ms)) },
     steps > 0 && { label: 'Steps', value: formatCount(steps) },
     { label: 'Hosts', value: formatCount(report.host_count) },
     devices > 0 &&

@@ -18,6 +18,7 @@ export function StepChart(props: { report: Report; hosts: ReportHost[]; onShow: 
     const lines = drawn.map(host => ({
       x: host.series!.start_ms,
       y: host.series!.duration_ms,
+      end: host.series!.start_ms.at(-1)! + host.series!.duration_ms.at(-1)!,
       stressed: host === lead
     }));
     return { stepping, drawn, lead, lines };
@@ -59,7 +60,7 @@ export function StepChart(props: { report: Report; hosts: ReportHost[]; onShow: 
       <LineChart
         label="Step time over the window"
         lines={lines}
-        windowMs={report.window_ms}
+
         formatY={formatMs}
         describe={({ line, index }) => [
           formatMs(lines[line].y[index]),

@@ -24,10 +24,27 @@ export function signed(value: number, format: (size: number) => string): string 
   return `${value > 0 ? '+' : value < 0 ? '−' : ''}${format(Math.abs(value))}`;
 }
 
-/** Round numbers from zero to at least `most`, in about `count` strides. */
-export function ticks(most: number, count: number): number[] {
-  const rough = (most > 0 ? most : 1) / count;
+/** A round number that cuts `span` into at most `count` strides. */
+function strideOf(span: number, count: number): number {
+  const rough = (span > 0 ? span : 1) / count;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const stride = power * [1, 2, 2.5, 5, 10].find(factor => factor * power >= rough * (1 - 1e-9))!;
+  return power * ([1, 2, 2.5, 5].find(factor => factor * power >= rough) ?? 10);
+}
+
+/** Round numbers from zero to at least `most`. */
+export function valueTicks(most: number, count: number): number[] {
+  const stride = strideOf(most, count);
   return Array.from({ length: Math.max(1, Math.ceil(most / stride)) + 1 }, (_, index) => index * stride);
+}
+
+/** Round instants within a range, labelled in one unit and with the digits that tell them apart. */
+export function timeTicks(start: number, end: number, count: number): { ms: number; label: string }[] {
+  const stride = strideOf(end - start, count);
+  const first = Math.ceil(start / stride);
+  const [scale, unit] = stride >= 100 && end >= 1000 ? [1000, 's'] : [1, 'ms'];
+  return Array.from({ length: Math.floor(end / stride) - first + 1 }, (_, index) => {
+    const ms = (first + index) * stride;
+    const number = (ms / scale).toLocaleString('en-US', { maximumFractionDigits: 6 });
+    return { ms, label: ms ? `${number} ${unit}` : '0' };
+  });
 }
