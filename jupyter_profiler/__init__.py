@@ -21,6 +21,7 @@ _HOMES = {
     "Profiler": "config",
     "ProfilerError": "errors",
     "ProfilerPanel": "notebook.panel",
+    "serve": "recording.agent.server",
 }
 __all__ = list(_HOMES)
 

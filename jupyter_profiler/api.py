@@ -66,6 +66,7 @@ def capture(
     host_tracer_level: int = 2,
     device_tracer_level: int = 1,
     python_tracer_level: int = 0,
+    memory: bool = False,
 ) -> Capture:
     """Traces every host at the same instant, into the log dir.
 

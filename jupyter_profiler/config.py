@@ -54,7 +54,12 @@ class Profiler(Configurable):
         default_value=None,
         allow_none=True,
         help="What may be dialled: names, wildcards such as *.lab.example, or networks such as "
-        "10.0.0.0/8, each with an optional :port. None allows every host.",
+        "10.0.0.0/8, each with an optional :port; and local-agents, for the user's agents on this "
+        "machine. None allows every host.",
+    ).tag(config=True)
+    token = Unicode(help="The token of agents on a network. Else JUPYTER_PROFILER_TOKEN.").tag(config=True)
+    ca_file = Unicode(
+        help="A PEM file with what signed the agents' certificates. With it, agents on a network must use TLS."
     ).tag(config=True)
     pre_save_hooks = _Entries(
         help="Functions, or their import strings, that see each trace before it reaches the log dir."

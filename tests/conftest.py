@@ -1,14 +1,24 @@
 import contextlib
 import os
+import shutil
 
 import pytest
 
+from jupyter_profiler.cluster import registry
 from tests.support.mock_host import MockHost
 from tests.support.processes import ROOT
 from tests.support.servers import private_jupyter_folders
 from tests.support.workers import OLD_TENSORFLOW_PYTHON, Worker
 
-_SETTINGS = ("JUPYTER_PROFILER_HOSTS", "JUPYTER_PROFILER_LOGDIR", "CLUSTER_SPEC", "TF_CONFIG", "AIP_", "JPY_")
+_SETTINGS = (
+    "JUPYTER_PROFILER_HOSTS",
+    "JUPYTER_PROFILER_LOGDIR",
+    "JUPYTER_PROFILER_TOKEN",
+    "CLUSTER_SPEC",
+    "TF_CONFIG",
+    "AIP_",
+    "JPY_",
+)
 
 
 def pytest_configure():
@@ -23,7 +33,9 @@ def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name, folder in private_jupyter_folders(home).items():
         monkeypatch.setenv(name, folder)
-    return home
+    agents = registry.folder()
+    yield home
+    shutil.rmtree(agents, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

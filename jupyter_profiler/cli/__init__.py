@@ -13,7 +13,7 @@ from ..startup import trim_startup
 
 command_line = LazyGroup(
     "jupyter-profiler",
-    {**SHARED, "demo": "jupyter_profiler.cli.demo:demo"},
+    {**SHARED, "run": "jupyter_profiler.cli.run:run", "demo": "jupyter_profiler.cli.demo:demo"},
     help="Trace every host of a running job, and learn why it is slow.",
     epilog="Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 partial capture, 4 regression found.",
 )

@@ -10,17 +10,25 @@ from ..config import Profiler
 from ..errors import ForbiddenError
 from .host import Host
 
+LOCAL_AGENTS = "local-agents"
 _WITH_PORT = re.compile(r"(?:\[(.+)\]|([^:]+))(?::([\d*]+))?")
 
 
-def check_allowed(host: Host, profiler: Profiler) -> None:
+def is_allowed(host: Host, profiler: Profiler) -> bool:
     if profiler.allowed_hosts is None:
-        return
+        return True
     rules = " ".join(profiler.allowed_hosts).lower().replace(",", " ").split()
-    if not any(_admits(rule, host) for rule in rules):
+    if host.socket:
+        # An agent chooses its own name, so no rule goes by that.
+        return LOCAL_AGENTS in rules or "*" in rules
+    return any(_admits(rule, host) for rule in rules if rule != LOCAL_AGENTS)
+
+
+def check_allowed(host: Host, profiler: Profiler) -> None:
+    if not is_allowed(host, profiler):
         raise ForbiddenError(
             f"{host.address} is not among the allowed hosts.",
-            "Ask the administrator to add it to c.Profiler.allowed_hosts.",
+            f"Ask the administrator to add {LOCAL_AGENTS if host.socket else 'it'} to c.Profiler.allowed_hosts.",
         )
 
 

@@ -8,12 +8,23 @@ from pathlib import Path
 
 from ..config import Hosts, Profiler, host_entries
 from ..errors import InputError, SetupError, quoted
+from .agents import LocalAgents
 from .host import Host, merge_hosts, parse_host
 from .spec import hosts_of_spec
 from .text import read_cluster_file, split_entries
 
 
 def discover(profiler: Profiler) -> list[Host]:
+    return with_local_agents(configured_hosts(profiler), profiler)
+
+
+def with_local_agents(hosts: list[Host], profiler: Profiler) -> list[Host]:
+    """Hosts that were given as an argument stand alone."""
+    found = profiler.find_hosts()
+    return hosts if found and found.source == "argument" else LocalAgents(profiler).join(hosts)
+
+
+def configured_hosts(profiler: Profiler) -> list[Host]:
     """The hosts of the first source that is set; none if none is."""
     found = profiler.find_hosts()
     if found is None:
@@ -28,28 +39,34 @@ def discover(profiler: Profiler) -> list[Host]:
 
 def parse_hosts(hosts: Hosts, profiler: Profiler) -> list[Host]:
     """Hosts from text, specs and files. Only a `Path` names a file: text may come from a web page."""
-    return merge_hosts(host for entry in host_entries(hosts) for host in _hosts_in(entry, profiler))
+    agents = LocalAgents(profiler)
+    return merge_hosts(host for entry in host_entries(hosts) for host in _hosts_in(entry, profiler, agents))
 
 
 def no_hosts_error(profiler: Profiler) -> SetupError:
     found = profiler.find_hosts()
     return SetupError(
         f"There is no cluster: the {found.source} names no hosts." if found else "No hosts are known.",
-        "Name them as host:port, or set c.Profiler.hosts, JUPYTER_PROFILER_HOSTS, CLUSTER_SPEC or TF_CONFIG.",
+        "Name them as host:port, or set c.Profiler.hosts, JUPYTER_PROFILER_HOSTS, CLUSTER_SPEC or TF_CONFIG. "
+        "A job on this machine appears by itself if `jupyter-profiler run` starts it, or it calls jp.serve().",
     )
 
 
-def _hosts_in(entry: object, profiler: Profiler) -> Iterator[Host]:
+def _hosts_in(entry: object, profiler: Profiler, agents: LocalAgents) -> Iterator[Host]:
     if isinstance(entry, os.PathLike):
         try:
-            yield from _hosts_in(read_cluster_file(Path(entry)), profiler)
+            yield from _hosts_in(read_cluster_file(Path(entry)), profiler, agents)
         except InputError as error:
             raise InputError(f"In {os.fspath(entry)}: {error.cause}", error.remedy) from error
+        return
+    # A name may hold spaces and commas.
+    if isinstance(entry, str) and ":" not in entry and (agent := agents.named(entry)):
+        yield agent
         return
     for item in split_entries(entry) if isinstance(entry, str) else [entry]:
         if isinstance(item, Mapping):
             yield from hosts_of_spec(item, profiler.find_port())
         elif isinstance(item, str):
-            yield parse_host(item)
+            yield agents.named(item) or parse_host(item)
         else:
             raise InputError(f"{quoted(item)} is not a host.", "Write each host as text: host:port.")

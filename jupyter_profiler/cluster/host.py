@@ -12,6 +12,7 @@ from ..errors import InputError, quoted
 from ..units import parse_integer
 
 DEFAULT_PORT = 6009
+AGENT_SCHEME = "agent://"
 MAX_HOSTS = 20_000
 _MAX_NAME = 200
 _FORMS = "Write a host as host:port, [::1]:port or name=host:port."
@@ -30,9 +31,14 @@ class Host:
     given_name: str = ""
     role: str | None = None
     index: int | None = None
+    socket: str = ""
+    """A local agent's, with its `pid`. Only the registry sets it: no text can name a socket."""
+    pid: int = 0
 
     @property
     def address(self) -> str:
+        if self.socket:
+            return f"{AGENT_SCHEME}{self.pid}"
         return f"[{self.machine}]:{self.port}" if ":" in self.machine else f"{self.machine}:{self.port}"
 
     @property
@@ -71,6 +77,8 @@ def _canonical_machine(ipv6: str | None, name: str) -> str | None:
 
 def process_key(host: Host) -> tuple[str, int]:
     """Equal for two spellings of one process."""
+    if host.socket:
+        return host.socket, host.pid
     return ("127.0.0.1" if host.machine == "localhost" else host.machine.rstrip("."), host.port)
 
 

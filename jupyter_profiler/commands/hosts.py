@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from ..cluster.discovery import discover, no_hosts_error
@@ -21,7 +23,14 @@ def hosts(screen: Screen, profiler: Profiler, as_json: bool) -> None:
     if as_json:
         screen.show_json(rows)
     elif rows:
-        cells = ((row["name"], row["address"], status_text(row["status"]), row["message"]) for row in rows)
+        cells = ((row["name"], row["address"], status_text(row["status"]), _remark(row)) for row in rows)
         screen.show(table(("Host", "Address", "Status", ""), cells))
     else:
         screen.say(str(no_hosts_error(profiler)))
+
+
+def _remark(row: dict[str, Any]) -> str:
+    if row["message"] or not (agent := row.get("agent")):
+        return row["message"]
+    in_job = agent["rank"] is not None and agent["world_size"]
+    return agent["framework"] + (f", rank {agent['rank']} of {agent['world_size']}" if in_job else "")

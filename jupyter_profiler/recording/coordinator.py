@@ -20,9 +20,8 @@ from ..store.logdir import LogDir
 from ..store.manifest import HostResult, Manifest, timestamp
 from ..store.staging import StagedRun
 from . import faults
-from .client import Connection
+from .client import Connection, Delivery
 from .options import CaptureOptions
-from .protocol import ProfileOptions, ProfileRequest
 
 _log = logging.getLogger(__name__)
 _MIN_LEAD_S = 0.06
@@ -164,6 +163,10 @@ class Coordinator:
                 await asyncio.sleep(_RETRY_PAUSE_S)
             else:
                 host.status, host.message = "waiting", ""
+                if agent := self._connections[host.name].agent:
+                    host.clock_offset_ns = agent.clock_offset_ns
+                    if host.role is None and agent.rank is not None:
+                        host.role, host.index = "rank", agent.rank
                 return time.monotonic() - began
         return 0.0
 
@@ -197,12 +200,13 @@ class Coordinator:
         self, host: HostResult, start: float, session_id: str, deadline: asyncio.Future[None]
     ) -> None:
         try:
-            pending = self._connections[host.name].request(self._request(host, start, session_id))
+            delivery = Delivery(self._staged.incoming, session_id, self._staged.stems[host.name])
+            pending = self._connections[host.name].request(start, self._options, delivery)
             await pending.wait(deadline)
             async with self._reads:
-                data = await pending.read()
+                data, suffix = await pending.read()
                 if data:
-                    await self._save(host, data)
+                    await asyncio.to_thread(self._staged.save, host, data, suffix)
             if not data:
                 await self._collect_file(host, session_id)
         except faults.HostFault as fault:
@@ -219,31 +223,8 @@ class Coordinator:
                 if data == b"":
                     raise faults.too_large()
                 if data:
-                    return await self._save(host, data)
+                    return await asyncio.to_thread(self._staged.save, host, data)
         raise faults.not_delivered(f"wrote it on its own disk, under {self._staged.incoming}")
-
-    async def _save(self, host: HostResult, data: bytes) -> None:
-        await asyncio.to_thread(self._staged.save, host, data)
-
-    def _request(self, host: HostResult, start: float, session_id: str) -> Any:
-        duration_ms = round(self._options.duration * 1000)
-        return ProfileRequest(
-            duration_ms=duration_ms,
-            session_id=session_id,
-            emit_xspace=True,
-            repository_root=self._staged.incoming,
-            host_name=self._staged.stems[host.name],
-            opts=ProfileOptions(
-                version=1,
-                start_timestamp_ns=round(start * 1e9),
-                duration_ms=duration_ms,
-                include_dataset_ops=True,
-                enable_hlo_proto=True,
-                host_tracer_level=self._options.host_tracer_level,
-                device_tracer_level=self._options.device_tracer_level,
-                python_tracer_level=self._options.python_tracer_level,
-            ),
-        )
 
     def _hosts(self, *statuses: str) -> list[HostResult]:
         return [host for host in self.manifest.hosts if host.status in statuses]

@@ -8,7 +8,7 @@ import grpc
 
 _START_A_SERVER = (
     "A tf.distribute worker answers on its TF_CONFIG port; other jobs call "
-    "tf.profiler.experimental.server.start(port) or jax.profiler.start_server(port)."
+    "jp.serve(), tf.profiler.experimental.server.start(port) or jax.profiler.start_server(port)."
 )
 
 
@@ -19,18 +19,18 @@ class HostFault(Exception):
         self.message = message
 
 
+class NotGrpc(HostFault):
+    """Something answered, which may be an agent."""
+
+
 def probe_fault(error: grpc.aio.AioRpcError, address: str, timeout: float) -> HostFault:
     code, details = error.code(), error.details() or ""
     if code is grpc.StatusCode.DEADLINE_EXCEEDED:
-        return HostFault(
-            "timeout",
-            f"{address} did not answer within {timeout:g} s. Check that the process is not stopped or hung, "
-            "and that no firewall drops the port.",
-        )
+        return silent(address, timeout)
     if code is not grpc.StatusCode.UNAVAILABLE:
         return _other_fault(error, address)
     if re.search(r"HTTP/|http1|SETTINGS frame", details):
-        return _not_a_profiler(address, "a server that does not speak gRPC")
+        return NotGrpc("not_a_profiler", _found_instead(address, "a server that does not speak gRPC"))
     if re.search(r"DNS|resolv|lookup", details, re.I):
         return HostFault("unreachable", f"The name in {address} cannot be resolved. Check its spelling.")
     reason = "refused the connection" if "refused" in details else "cannot be reached"
@@ -42,27 +42,51 @@ def probe_fault(error: grpc.aio.AioRpcError, address: str, timeout: float) -> Ho
 def capture_fault(error: grpc.aio.AioRpcError, address: str, incoming: str) -> HostFault:
     details = error.details() or ""
     if "another profil" in details.lower():
-        return HostFault(
-            "busy",
-            "It is already being profiled. Wait for that capture to end, or turn off the profiling in "
-            "its own code (such as profile_batch in Keras).",
-        )
+        return busy()
     if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
-        return HostFault(
-            "lost",
-            "The connection broke during the capture. Check whether the process ended or ran out of memory.",
-        )
+        return lost()
     # A worker names the first folder on the way to `incoming` that it could not make.
     if any(incoming.startswith(path) for path in re.findall(r"(?:\w+:/)?/[^\s;'\"]+", details)):
         return not_delivered(f"could not write it to the log dir ({details})")
     return _other_fault(error, address)
 
 
+def of_agent(status: str, message: str) -> HostFault:
+    if status == "busy":
+        return busy()
+    if status == "idle":
+        return HostFault(status, message[:500]) if message else idle()
+    return HostFault("error", message[:500])
+
+
+def silent(address: str, timeout: float) -> HostFault:
+    return HostFault(
+        "timeout",
+        f"{address} did not answer within {timeout:g} s. Check that the process is not stopped or hung, "
+        "and that no firewall drops the port.",
+    )
+
+
+def busy() -> HostFault:
+    return HostFault(
+        "busy",
+        "It is already being profiled. Wait for that capture to end, or turn off the profiling in "
+        "its own code (such as profile_batch in Keras).",
+    )
+
+
+def lost() -> HostFault:
+    return HostFault(
+        "lost",
+        "The connection broke during the capture. Check whether the process ended or ran out of memory.",
+    )
+
+
 def not_delivered(what_happened: str) -> HostFault:
     return HostFault(
         "not_delivered",
         f"The worker recorded a trace but {what_happened}. TensorFlow up to 2.20 cannot send a trace back: "
-        "use a log dir that the worker shares at the same path, or upgrade it to 2.21.",
+        "use a log dir that the worker shares at the same path, call jp.serve() in it, or upgrade it to 2.21.",
     )
 
 
@@ -86,12 +110,12 @@ def too_large() -> HostFault:
     )
 
 
-def _not_a_profiler(address: str, found: str) -> HostFault:
-    return HostFault("not_a_profiler", f"{address} is {found}. Check the port. {_START_A_SERVER}")
+def _found_instead(address: str, found: str) -> str:
+    return f"{address} is {found}. Check the port. {_START_A_SERVER}"
 
 
 def _other_fault(error: grpc.aio.AioRpcError, address: str) -> HostFault:
     if error.code() is grpc.StatusCode.UNIMPLEMENTED:
-        return _not_a_profiler(address, "a gRPC service with no profiler")
+        return HostFault("not_a_profiler", _found_instead(address, "a gRPC service with no profiler"))
     details = (error.details() or "")[:500].rstrip(".")
     return HostFault("error", f"It answered {error.code().name}: {details}. See the worker's log.")

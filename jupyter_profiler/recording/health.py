@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from ..cluster.host import Host
 from ..config import Profiler
+from .agent.recorder import NO_FRAMEWORK
 from .client import Connection
 from .faults import HostFault
 
@@ -25,4 +27,7 @@ async def _probe(host: Host, profiler: Profiler) -> dict[str, Any]:
         return {**row, "status": fault.status, "message": fault.message}
     finally:
         await connection.close()
+    if agent := connection.agent:
+        message = "" if agent.framework else NO_FRAMEWORK
+        return {**row, "status": "ok", "message": message, "agent": asdict(agent)}
     return {**row, "status": "ok", "message": ""}

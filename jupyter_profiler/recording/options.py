@@ -23,6 +23,7 @@ class CaptureOptions:
     host_tracer_level: int = 2
     device_tracer_level: int = 1
     python_tracer_level: int = 0
+    memory: bool = False
     label: str = ""
 
     @classmethod
@@ -36,6 +37,7 @@ class CaptureOptions:
             for key, highest in _HIGHEST.items()
             if key in given
         }
+        values["memory"] = _parse_switch(given.get("memory", False), "memory")
         options = cls(label=" ".join(str(given.get("label", "")).split()), **values)
         options._check_limits(profiler)
         return options
@@ -57,7 +59,14 @@ class CaptureOptions:
             )
 
     def to_json(self) -> dict[str, Any]:
-        return {"delay_ms": round(self.delay * 1000), **{key: getattr(self, key) for key in _HIGHEST}}
+        chosen = {key: getattr(self, key) for key in (*_HIGHEST, "memory")}
+        return {"delay_ms": round(self.delay * 1000), **chosen}
+
+
+def _parse_switch(value: object, what: str) -> bool:
+    if (word := str(value).strip().lower()) not in ("true", "false", "1", "0"):
+        raise InputError(f"The {what} option is {quoted(value)}.", "Give true or false.")
+    return word in ("true", "1")
 
 
 def options_from_tensorboard(query: Mapping[str, str], profiler: Profiler) -> CaptureOptions:

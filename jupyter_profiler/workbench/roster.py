@@ -1,4 +1,4 @@
-"""The hosts on show: the discovered ones, and those that the user added."""
+"""The hosts on show: the discovered ones, those that the user added, and local agents."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from ..cluster.allowlist import check_allowed
-from ..cluster.discovery import discover, parse_hosts
+from ..cluster.discovery import configured_hosts, parse_hosts, with_local_agents
 from ..cluster.host import Host, merge_hosts, process_key
 from ..config import Profiler, private_folder
 from ..errors import InputError, NotFoundError, ProfilerError, quoted
@@ -37,14 +37,19 @@ class Roster:
     def sources(self) -> list[Source]:
         """Each process appears once, under the first source that names it."""
         found = self._profiler.find_hosts()
-        sources = [_read(Source(found.source), partial(discover, self._profiler))] if found else []
+        sources = [_read(Source(found.source), partial(configured_hosts, self._profiler))] if found else []
         for entry in self._entries():
             sources.append(_read(Source("added", entry), partial(parse_hosts, entry, self._profiler)))
         seen: set[object] = set()
         for source in sources:
             source.hosts = [host for host in source.hosts if not {host.name, process_key(host)} & seen]
             seen.update(key for host in source.hosts for key in (host.name, process_key(host)))
-        return sources
+        # An agent that is one of these hosts has taken its place.
+        joined = iter(with_local_agents([host for each in sources for host in each.hosts], self._profiler))
+        for source in sources:
+            source.hosts = [next(joined) for _ in source.hosts]
+        agents = list(joined)
+        return [*sources, Source("agent", hosts=agents)] if agents else sources
 
     def hosts(self) -> list[Host]:
         return [host for source in self.sources() for host in source.hosts]
@@ -70,9 +75,9 @@ class Roster:
         for host in hosts:
             check_allowed(host, self._profiler)
         listed = self.hosts()
-        merge_hosts(listed + hosts)
+        merge_hosts([host for host in listed if not host.socket] + hosts)
         known = {process_key(host) for host in listed}
-        new = [_as_entry(host) for host in hosts if process_key(host) not in known]
+        new = [_as_entry(host) for host in hosts if not host.socket and process_key(host) not in known]
         self._change(lambda entries: list(dict.fromkeys(entries + new)))
 
     def remove(self, entry: str) -> None:
