@@ -27,6 +27,7 @@ bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.binder
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.pytorch_reader
+	$(BIN)/python -m benchmarks.timeline
 	$(BIN)/python -m benchmarks.zoo score
 
 .venv/.created:

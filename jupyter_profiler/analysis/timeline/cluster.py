@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 MOST_OPEN_HOSTS = 16
-_MOST_OPEN_EVENTS = 40_000_000
+MOST_OPEN_EVENTS = 40_000_000
 # A folded host needs only its activity, which is small, and a screen shows dozens.
 _MOST_ACTIVITIES = 256
 _MOST_CHANGES = 20_000_000
@@ -111,7 +111,7 @@ class Cluster:
         def size(host: OpenHost) -> int:
             return len(host.trace.kind)
 
-        return _recent(self._open, file, make, size, MOST_OPEN_HOSTS, _MOST_OPEN_EVENTS)
+        return _recent(self._open, file, make, size, MOST_OPEN_HOSTS, MOST_OPEN_EVENTS)
 
     def _summarize_here(self, file: TraceFile) -> None:
         """A lone host is sure to be shown, so one reading serves both its summary and its rows."""

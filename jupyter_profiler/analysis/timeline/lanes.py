@@ -47,6 +47,12 @@ class Lane:
 
         An event as long as its bin stays itself. Shorter ones join their neighbours of the same colour.
         """
+        if len(self.members) < len(edges) // 8:
+            # Empty bins change nothing, and a snapshot has a great many.
+            after = np.searchsorted(edges, self.start[self.members], "right")
+            edges = edges[
+                np.unique(np.concatenate([[0, 1, len(edges)], after - 1, after]).clip(0, len(edges) - 1))
+            ]
         cuts = self.starting_before(edges)
         bins = np.flatnonzero(np.diff(cuts))
         widths = np.diff(edges)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .cluster import MOST_OPEN_HOSTS, Cluster
+from .cluster import MOST_OPEN_EVENTS, MOST_OPEN_HOSTS, Cluster
 from .layout import layout
 from .rows import RowWriter
 
@@ -19,15 +19,21 @@ _NEAR_ENOUGH = 1.3
 _BYTES_FOR_A_HOST = 5_000
 _BYTES_FOR_A_HOSTS_THREADS = 45_000
 _MOST_RANGES = 4
+_MOST_HOSTS = 64
 
 
 def snapshot(cluster: Cluster, max_bytes: int) -> dict[str, Any]:
     """Gives up detail first, then the threads of all but the telling hosts, then whole hosts."""
     outline = cluster.outline()
-    hosts = outline["hosts"][: max(1, max_bytes // _BYTES_FOR_A_HOST)]
-    ranked = sorted(hosts, key=lambda host: (host["id"] != outline["unfolded"], not host["findings"]))
-    detailed = min(MOST_OPEN_HOSTS, len(hosts), max(1, max_bytes // _BYTES_FOR_A_HOSTS_THREADS))
+    ranked = sorted(
+        outline["hosts"], key=lambda host: (host["id"] != outline["unfolded"], not host["findings"])
+    )
+    # Each host that is kept has to be read, and should not have to be read twice.
+    events = np.cumsum([cluster.hosts[host["id"]].facts["events"] for host in ranked])
+    kept = max(1, min(_MOST_HOSTS, max_bytes // _BYTES_FOR_A_HOST, int((events <= MOST_OPEN_EVENTS).sum())))
+    detailed = min(MOST_OPEN_HOSTS, kept, max(1, max_bytes // _BYTES_FOR_A_HOSTS_THREADS))
     while True:
+        hosts = [host for host in outline["hosts"] if host in ranked[:kept]]
         alone = len(cluster.hosts) == 1
         layouts = {host["id"]: layout(cluster.open(host["id"]), alone) for host in ranked[:detailed]}
         frame = {
@@ -43,7 +49,7 @@ def snapshot(cluster: Cluster, max_bytes: int) -> dict[str, Any]:
         if detailed:
             detailed //= 2
         else:
-            hosts = hosts[: len(hosts) // 2]
+            kept //= 2
 
 
 def _finest(
@@ -57,7 +63,7 @@ def _finest(
                 size += len(row["gap"]) * _BLOCK_BYTES // 2
                 if size > max_bytes:
                     return None
-        thinned = len(frame["layouts"]) < len(cluster.hosts) or any("events" in row for row in rows.values())
+        thinned = edges is not None or len(frame["layouts"]) < len(cluster.hosts)
         result = frame | {"kinds": writer.kinds, "rows": rows, "thinned": thinned}
         return result if len(json.dumps(result)) <= max_bytes else None
 

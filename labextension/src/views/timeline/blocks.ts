@@ -38,7 +38,7 @@ export class Blocks {
 
   kind(at: number): Kind {
     const number = this.packed.kind![at];
-    return this.kinds?.[number] ?? [`Step ${number}`, 'step', null];
+    return this.kinds?.[number] ?? [`Step ${(number + 1).toLocaleString()}`, 'step', null];
   }
 
   events(at: number): number {

@@ -81,7 +81,7 @@ function describeThinning({ outline, layouts, hostsLeftOut }: Snapshot): string 
   const detailed = Object.keys(layouts).length;
   const all = outline.hosts.length + hostsLeftOut;
   return [
-    'This saved timeline is thinned: short events are merged, and search and totals skip them.',
+    'This saved timeline is thinned. Where short events are merged, search and totals skip them.',
     hostsLeftOut > 0 && `It shows ${outline.hosts.length} of ${all} hosts.`,
     detailed < all && `Threads are kept for ${detailed} of ${all} hosts.`,
     'Open the run in JupyterLab for every event.'
