@@ -27,6 +27,7 @@ def test_the_panel_works_without_the_server_extension(lab_server, open_lab, jax_
     expect(panel.get_by_role("alert")).to_contain_text("The kernel is not answering")
     (server.root / "go").touch()
     expect(panel.get_by_role("alert")).to_have_count(0)
+    expect(panel.locator(".jprof-run-verdict")).to_contain_text("step")
 
     with lab.page.expect_download() as download:
         panel.get_by_role("button", name="Download").click()

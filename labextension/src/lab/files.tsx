@@ -38,6 +38,7 @@ class TraceFactory extends ABCWidgetFactory<IDocumentWidget> {
     // The model is empty, so saving it would wipe the trace; and Lab's checkpoint would copy it.
     context.model.readOnly = true;
     context.save = async () => undefined;
+    context.saveAs = async () => false;
     context.createCheckpoint = async () => ({ id: '', last_modified: '' });
 
     const content = new ViewTab(() => (

@@ -17,7 +17,7 @@ export function RunVerdict(props: { workbench: Workbench; id: string; onClick?: 
   }, [workbench, id, visible]);
 
   if (answer === undefined) {
-    return <Status status="collecting" text="Reading the traces…" />;
+    return visible ? <Status status="collecting" text="Reading the traces…" /> : null;
   }
   if (typeof answer === 'string') {
     return <Notice>{answer}</Notice>;

@@ -133,12 +133,18 @@ function changeColumns(rows: Change[]): Column<Change>[] {
     { title: 'New', width: 80, value: row => row.new_ms, show: row => formatMs(row.new_ms) },
     {
       title: 'Change',
-      width: 190,
+      width: 96,
       value: row => row.change_ms,
+      show: row => signed(row.change_ms, formatMs)
+    },
+    {
+      title: 'Faster · slower',
+      width: 150,
+      minor: true,
+      value: row => Math.abs(row.change_ms),
       show: ({ change_ms }) => (
         <span class="jprof-meter jprof-diverging" data-more={change_ms > 0}>
           <span style={{ '--jprof-share': Math.abs(change_ms) / largest }} />
-          {signed(change_ms, formatMs)}
         </span>
       )
     }

@@ -11,7 +11,7 @@ type HostDevice = Device & { host: string };
 
 const HOST_COLUMNS: Column<ReportHost>[] = [
   { title: 'Host', weight: 2, value: host => host.name },
-  { title: 'Framework', weight: 1.4, value: host => host.framework },
+  { title: 'Framework', minor: true, weight: 1.4, value: host => host.framework },
   {
     title: 'Steps',
     width: 80,
@@ -26,6 +26,7 @@ const HOST_COLUMNS: Column<ReportHost>[] = [
   },
   {
     title: 'Clock offset',
+    minor: true,
     width: 110,
     value: host => host.clock_offset_ms,
     show: host => signed(host.clock_offset_ms, formatMs)
@@ -38,11 +39,18 @@ const DEVICE_COLUMNS: Column<HostDevice>[] = [
   { title: 'Device', weight: 1.4, value: device => device.name },
   {
     title: 'Kernels',
+    minor: true,
     width: 80,
     value: device => device.kernels,
     show: ({ kernels }) => formatCount(kernels)
   },
-  { title: 'Busy', width: 110, value: device => device.busy_ms, show: device => formatMs(device.busy_ms) },
+  {
+    title: 'Busy',
+    minor: true,
+    width: 110,
+    value: device => device.busy_ms,
+    show: device => formatMs(device.busy_ms)
+  },
   {
     title: 'Busy share',
     width: 130,
@@ -66,14 +74,14 @@ export function Details({ report }: { report: Report }) {
         title="Capture"
         detail={capture ? '' : 'Another tool recorded this run, so its settings are unknown'}
       >
-        <dl class="jprof-facts">
+        <div class="jprof-facts">
           {factsOf(report).map(([name, value], index) => (
             <div key={index}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
+              <span class="jprof-hint">{name}</span>
+              <span>{value}</span>
             </div>
           ))}
-        </dl>
+        </div>
       </Block>
       <Block
         title="Hosts"

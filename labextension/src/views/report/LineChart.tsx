@@ -50,13 +50,14 @@ export function LineChart({ label, lines, formatY, level, marked, describe, onPi
     const yTicks = valueTicks(Math.max(...lines.map(line => Math.max(...line.y))) * 1.04, 4);
     const xOf = (ms: number) => LEFT + ((ms - start) / (end - start || 1)) * (width - LEFT - RIGHT);
     const yOf = (value: number) => BOTTOM - (Math.max(0, value) / yTicks.at(-1)!) * (BOTTOM - TOP);
-    const paths = lines.map(({ x, y, end }) => {
+    const paths = lines.map(({ x, y, end, stressed }) => {
+      const dotted = !level && x.length * (stressed ? 1 : lines.length) <= MOST_DOTS;
       const points = x.map((ms, at) => [xOf(ms).toFixed(1), yOf(y[at]).toFixed(1)]);
       return {
         line:
           points.map(([x, y], at) => (!at ? `M${x} ${y}` : level ? `H${x}V${y}` : `L${x} ${y}`)).join('') +
           `H${xOf(end)}`,
-        dots: level || x.length > MOST_DOTS ? '' : points.map(([x, y]) => `M${x} ${y}h0`).join('')
+        dots: dotted ? points.map(([x, y]) => `M${x} ${y}h0`).join('') : ''
       };
     });
     return { xTicks, yTicks, xOf, yOf, paths };

@@ -89,10 +89,17 @@ function LiveAtPeak({ allocator }: { allocator: Allocator }) {
   const columns: Column<LiveBlock>[] = [
     { title: 'Allocated by', weight: 3, value: block => block.op },
     { title: 'Shape', value: block => block.shape ?? '' },
-    { title: 'Blocks', width: 72, value: block => block.count, show: block => formatCount(block.count) },
+    {
+      title: 'Blocks',
+      minor: true,
+      width: 72,
+      value: block => block.count,
+      show: block => formatCount(block.count)
+    },
     { title: 'Size', width: 90, value: block => block.bytes, show: block => formatBytes(block.bytes) },
     {
       title: 'Of the peak',
+      minor: true,
       width: 120,
       value: block => block.bytes,
       show: ({ bytes }) => <Meter share={bytes / peak_bytes}>{formatShare(bytes / peak_bytes)}</Meter>

@@ -38,19 +38,20 @@ export function Ops({ report }: { report: Report }) {
   const shareOf = (op: Op) => op.self_ms / (report.op_self_ms || 1);
   const columns: Column<Op>[] = [
     { title: 'Op', weight: 3.2, value: op => op.name },
-    { title: 'Type', value: op => op.type },
+    { title: 'Type', weight: 1.3, minor: true, value: op => op.type },
     {
       title: 'Share',
+      minor: true,
       width: 112,
       value: shareOf,
-      show: op => <Meter share={op.self_ms / all[0].self_ms}>{formatShare(shareOf(op))}</Meter>
+      show: op => <Meter share={shareOf(op)}>{formatShare(shareOf(op))}</Meter>
     },
     time('Self', 'self_ms'),
     time('Total', 'total_ms'),
     { title: 'Calls', width: 84, value: op => op.count, show: op => formatCount(op.count) },
-    time('Mean', 'avg_ms'),
-    time('Min', 'min_ms'),
-    time('Max', 'max_ms')
+    { ...time('Mean', 'avg_ms'), minor: true },
+    { ...time('Min', 'min_ms'), minor: true },
+    { ...time('Max', 'max_ms'), minor: true }
   ];
   const cut = all.length < report.op_count ? `, the largest of ${formatCount(report.op_count)}` : '';
   const found = query ? `${formatCount(rows.length)} of ` : '';

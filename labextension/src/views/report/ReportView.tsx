@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 
 import type { Report } from '../../state/results';
 import '../styles';
@@ -35,14 +35,20 @@ export function ReportView({ report, timeline, tools, banner }: Props) {
   // A pane is built when first shown and then kept, with its zoom and its search.
   const [visited] = useState(new Set<Pane>());
   const [focus, setFocus] = useState<{ rangeMs: [number, number]; hosts: string[] } | null>(null);
+  const tabs = useRef<HTMLDivElement>(null);
   visited.add(current);
 
+  // The control that asked is about to be hidden, and would take the keyboard's focus with it.
+  const goTo = (pane: Pane) => {
+    setCurrent(pane);
+    (tabs.current!.children[PANES.indexOf(pane)] as HTMLElement).focus();
+  };
   const show: ShowInTimeline = (rangeMs, hosts) => {
     setFocus({ rangeMs, hosts });
-    setCurrent('Timeline');
+    goTo('Timeline');
   };
   const panes: Record<Pane, ComponentChildren> = {
-    Overview: <Overview report={report} onShow={show} onShowFailed={() => setCurrent('Details')} />,
+    Overview: <Overview report={report} onShow={show} onShowFailed={() => goTo('Details')} />,
     Timeline: timeline ? (
       <Timeline source={timeline} focus={focus} />
     ) : (
@@ -58,16 +64,14 @@ export function ReportView({ report, timeline, tools, banner }: Props) {
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (ARROWS.has(event.key)) {
-      const next = (PANES.indexOf(current) + ARROWS.get(event.key)!) % PANES.length;
-      setCurrent(PANES[next]);
-      ((event.currentTarget as HTMLElement).children[next] as HTMLElement).focus();
+      goTo(PANES[(PANES.indexOf(current) + ARROWS.get(event.key)!) % PANES.length]);
     }
   };
 
   return (
     <div class="jprof jprof-report">
       <header class="jprof-report-head">
-        <div role="tablist" aria-label="Report" onKeyDown={onKeyDown}>
+        <div role="tablist" aria-label="Report" ref={tabs} onKeyDown={onKeyDown}>
           {PANES.map(pane => (
             <button
               key={pane}

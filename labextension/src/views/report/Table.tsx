@@ -11,6 +11,8 @@ export interface Column<Row> {
   /** In pixels, for numbers. Text shares what is left, by its `weight`. */
   width?: number;
   weight?: number;
+  /** Left out where the view is narrow. */
+  minor?: boolean;
 }
 
 interface Props<Row> {
@@ -24,7 +26,7 @@ interface Props<Row> {
 
 const ROW_HEIGHT = 26;
 const SPARE_ROWS = 8;
-const NARROWEST_TEXT = 70;
+
 const collator = new Intl.Collator('en', { numeric: true });
 
 export const byName = (a: string, b: string): number => collator.compare(a, b);
@@ -54,15 +56,12 @@ export function Table<Row>({ label, rows, columns, sortedBy, mostRows = 12 }: Pr
 
   const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
   const shown = sorted.slice(first, first + mostRows + 2 * SPARE_ROWS);
-  const narrowest = columns.map(({ width, weight = 1 }) => width ?? NARROWEST_TEXT * weight);
-  const style = {
-    '--jprof-columns': columns
-      .map(({ width, weight = 1 }) => (width ? `${width}px` : `${weight}fr`))
-      .join(' '),
-    '--jprof-narrowest': `${narrowest.reduce((sum, width) => sum + width)}px`,
-    '--jprof-row-height': `${ROW_HEIGHT}px`,
-    maxHeight: (mostRows + 1.5) * ROW_HEIGHT
-  };
+  const style = { '--jprof-row-height': `${ROW_HEIGHT}px`, maxHeight: (mostRows + 1.5) * ROW_HEIGHT };
+  const cells = columns.map(({ width, weight = 1, minor }) => ({
+    style: { flex: width ? `0 0 ${width}px` : weight },
+    'data-number': !!width,
+    'data-minor': minor
+  }));
 
   return (
     <div
@@ -76,11 +75,11 @@ export function Table<Row>({ label, rows, columns, sortedBy, mostRows = 12 }: Pr
       onScroll={event => setTop(event.currentTarget.scrollTop)}
     >
       <div role="row" class="jprof-table-head">
-        {columns.map(({ title, width }) => {
+        {columns.map(({ title, width }, column) => {
           const direction =
             order.title === title ? (order.ascending ? 'ascending' : 'descending') : undefined;
           return (
-            <div key={title} role="columnheader" aria-sort={direction} data-number={!!width}>
+            <div key={title} role="columnheader" aria-sort={direction} {...cells[column]}>
               <button onClick={() => setOrder({ title, ascending: direction ? !order.ascending : !width })}>
                 {title}
                 {direction && <Icon name="chevron" />}
@@ -92,8 +91,8 @@ export function Table<Row>({ label, rows, columns, sortedBy, mostRows = 12 }: Pr
       <div role="rowgroup" style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}>
         {shown.map((row, at) => (
           <div key={first + at} role="row" aria-rowindex={first + at + 2}>
-            {columns.map(({ title, value, show = value, width }) => (
-              <div key={title} role="cell" data-number={!!width} title={width ? undefined : `${value(row)}`}>
+            {columns.map(({ title, value, show = value, width }, column) => (
+              <div key={title} role="cell" {...cells[column]} title={width ? undefined : `${value(row)}`}>
                 {show(row)}
               </div>
             ))}

@@ -35,18 +35,17 @@ export interface Figure {
   value: string;
 }
 
+/** Not a `dl`, to which Lab gives a layout of its own inside an output. */
 export function Figures({ figures }: { figures: Figure[] }) {
   return (
-    <dl class="jprof-figures">
+    <div class="jprof-figures">
       {figures.map(({ label, value }) => (
         <div key={label}>
-          <dt class="jprof-line" title={label}>
-            {label}
-          </dt>
-          <dd>{value}</dd>
+          <p class="jprof-detail">{label}</p>
+          <p class="jprof-figure">{value}</p>
         </div>
       ))}
-    </dl>
+    </div>
   );
 }
 
