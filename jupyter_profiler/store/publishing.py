@@ -24,6 +24,9 @@ class Publisher(Protocol):
     def publish(self, run_id: str, staged: Path) -> None:
         """Makes `staged` the run, or raises FileExistsError if a tool that makes no claims took the id."""
 
+    def incoming(self, run_id: str) -> str:
+        """The place that a worker which writes its own file is most likely to share with us."""
+
     def release(self, run_id: str) -> None: ...
 
 
@@ -54,6 +57,9 @@ class _Renamer:
         if not os.path.lexists(self._runs):
             self._runs.mkdir(parents=True, exist_ok=True)
         staged.rename(self._runs / run_id)
+
+    def incoming(self, run_id: str) -> str:
+        return str(self.workspaces / run_id / "incoming")
 
     def release(self, run_id: str) -> None:
         shutil.rmtree(self.workspaces / run_id, ignore_errors=True)
@@ -90,11 +96,19 @@ class _Uploader:
                 raise OSError(f"{file.name} did not arrive whole")
         self._fs.rm_file(marker)
 
+    def incoming(self, run_id: str) -> str:
+        # TensorFlow can write to Google Cloud Storage by itself, and to no other object storage.
+        if self._logdir.location.startswith("gs://"):
+            return self._logdir.url(layout.STAGING, f"{run_id}.incoming")
+        return str(self.workspaces / run_id / "incoming")
+
     def release(self, run_id: str) -> None:
         shutil.rmtree(self.workspaces / run_id, ignore_errors=True)
         # A claim that stays behind only retires one second's name.
         with contextlib.suppress(Exception):
             self._fs.rm_file(self._claim_of(run_id))
+            if "://" in self.incoming(run_id):
+                self._fs.rm(self.incoming(run_id), recursive=True)
 
     def _claim_of(self, run_id: str) -> str:
         return self._logdir.path(layout.STAGING, f"{run_id}.claim")

@@ -23,7 +23,7 @@ from ..config import private_folder
 from ..errors import ProfilerError, SetupError
 from . import layout
 from .hooks import Hook, HookChain, HookFailed
-from .logdir import LogDir
+from .logdir import LogDir, open_filesystem
 from .manifest import HostResult, Manifest
 from .publishing import publisher_for
 from .rescue import Rescue
@@ -68,12 +68,17 @@ class StagedRun:
     @property
     def incoming(self) -> str:
         """Where a worker that cannot send its trace is asked to write it. Hooks keep that out of the log dir."""
-        return str(self._private_incoming() if self._chain.hooks else self._workspace / "incoming")
+        return (
+            str(self._private_incoming()) if self._chain.hooks else self._publisher.incoming(self._claims[0])
+        )
 
     def take_delivery(self, session_id: str, host: HostResult) -> bytes | None:
         """The file that a worker wrote under `incoming`, if it is there."""
-        file = Path(self.incoming, session_id, self.stems[host.name] + layout.XSPACE)
-        return file.read_bytes() if file.exists() else None
+        fs, folder = open_filesystem(self.incoming)
+        try:
+            return fs.cat_file(f"{folder}/{session_id}/{self.stems[host.name]}{layout.XSPACE}")
+        except FileNotFoundError:
+            return None
 
     def save(self, host: HostResult, data: bytes, suffix: str = layout.XSPACE) -> None:
         """Runs the hooks, and records the outcome on `host`. A trace that is not staged is kept elsewhere."""
