@@ -55,6 +55,8 @@ class LocalAgents:
         """Of two jobs that each have a rank-0, the older keeps the name."""
         named: dict[str, LocalAgent] = {}
         for agent in local_agents():
+            if agent.details.get("unlisted"):
+                continue
             named[_name_with_pid(agent) if agent.name in named else agent.name] = agent
         return {
             Host("localhost", 0, name, socket=agent.socket, pid=agent.pid): agent

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import shlex
 from typing import Any
 
@@ -62,3 +63,12 @@ def _run_command(arguments: list[str]) -> Any:
 
 def load(shell: InteractiveShell) -> None:
     shell.register_magics(ProfilerMagics)
+    kernel = getattr(shell, "kernel", None)
+    # Without subshells, the server has no way in once a cell is running.
+    if kernel and "kernel subshells" not in kernel.kernel_info.get("supported_features", ()):
+        from ..recording.agent.notebook import stand_by
+
+        try:
+            stand_by()
+        except Exception as error:
+            logging.getLogger(__name__).error("The sidebar will not be able to trace this kernel: %s", error)

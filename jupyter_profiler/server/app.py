@@ -11,11 +11,12 @@ from jupyter_server.extension.application import ExtensionApp
 from ..config import Profiler, load_profiler
 from ..errors import ProfilerError
 from ..recording import loop
-from . import handlers, report_handlers
+from . import handlers, kernel_handlers, report_handlers
 from .tensorboard import TensorBoard, TensorBoardProxy
 
 if TYPE_CHECKING:
     from ..workbench import Workbench
+    from .kernels import Notebooks
 
 _QUESTION = r"(report|view|timeline|report\.html)"
 # A run id may hold slashes, so the routes below a capture come before the capture's own.
@@ -33,6 +34,9 @@ API_ROUTES: list[tuple[str, type[handlers.ProfilerHandler]]] = [
     (f"api/files/(.+)/{_QUESTION}", report_handlers.FileReportHandler),
     ("api/compare", report_handlers.CompareHandler),
     ("api/tasks/(.+)", report_handlers.TaskHandler),
+    ("api/notebooks", kernel_handlers.NotebooksHandler),
+    ("api/notebooks/look", kernel_handlers.LookHandler),
+    ("api/notebooks/(.+)/capture", kernel_handlers.NotebookCaptureHandler),
     ("api/tensorboard", handlers.TensorBoardHandler),
 ]
 
@@ -42,6 +46,7 @@ class ProfilerApp(ExtensionApp):
     profiler: Profiler
     board: TensorBoard
     _workbench: Workbench | None = None
+    _notebooks: Notebooks | None = None
 
     def initialize_handlers(self) -> None:
         assert self.serverapp is not None
@@ -63,8 +68,15 @@ class ProfilerApp(ExtensionApp):
         """Imported on first use and off the event loop, so that gRPC costs the server's start nothing."""
         if self._workbench is None:
             module = await asyncio.to_thread(import_module, "jupyter_profiler.workbench")
-            self._workbench = self._workbench or module.Workbench(self.profiler)
+            clusters = (await self.notebooks()).clusters
+            self._workbench = self._workbench or module.Workbench(self.profiler, clusters=clusters)
         return self._workbench
+
+    async def notebooks(self) -> Notebooks:
+        if self._notebooks is None:
+            module = await asyncio.to_thread(import_module, "jupyter_profiler.server.kernels")
+            self._notebooks = self._notebooks or module.Notebooks(self.serverapp, self.profiler)
+        return self._notebooks
 
     async def stop_extension(self) -> None:
         if self._workbench is not None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import IO, Any
 
+from ..cluster.host import Host
 from ..config import Profiler
 from ..errors import InputError, ProfilerError, quoted
 from ..recording.coordinator import Coordinator
@@ -15,7 +17,7 @@ from ..recording.options import CaptureOptions, options_from_tensorboard
 from ..store.logdir import LogDir, Run
 from ..store.staging import recover
 from .reports import Reports
-from .roster import Roster
+from .roster import Clusters, Roster
 
 Json = dict[str, Any]
 # Captures that published nothing exist only here.
@@ -23,10 +25,12 @@ _REMEMBERED_FAILURES = 20
 
 
 class Workbench:
-    def __init__(self, profiler: Profiler, on_change: Callable[[Json], None] | None = None) -> None:
+    def __init__(
+        self, profiler: Profiler, on_change: Callable[[Json], None] | None = None, clusters: Clusters = list
+    ) -> None:
         self._profiler = profiler
         self._on_change = on_change
-        self._roster = Roster(profiler)
+        self._roster = Roster(profiler, clusters)
         self.reports = Reports(profiler)
         self._unpublished: dict[str, Coordinator] = {}
 
@@ -63,9 +67,15 @@ class Workbench:
             runs.insert(next(older, len(runs)), state)
         return running + runs
 
+    async def options(self, request: Mapping[str, Any]) -> CaptureOptions:
+        return CaptureOptions.parse(request, self._profiler)
+
     async def start(self, request: Mapping[str, Any]) -> Json:
-        options = CaptureOptions.parse(request, self._profiler)
-        return (await self._start(request.get("hosts"), options)).to_json()
+        return (await self._start(request.get("hosts"), await self.options(request))).to_json()
+
+    async def start_on(self, host: Host, options: CaptureOptions) -> Json:
+        """Captures one host that need not be listed. Without a label, the run takes its name."""
+        return (await self._coordinate([host], replace(options, label=options.label or host.name))).to_json()
 
     async def capture_for_tensorboard(self, query: Mapping[str, str]) -> Json:
         options = options_from_tensorboard(query, self._profiler)
@@ -118,7 +128,9 @@ class Workbench:
         await asyncio.gather(*(coordinator.finished() for coordinator in coordinators))
 
     async def _start(self, wanted: object, options: CaptureOptions) -> Coordinator:
-        hosts = await asyncio.to_thread(self._roster.select, wanted)
+        return await self._coordinate(await asyncio.to_thread(self._roster.select, wanted), options)
+
+    async def _coordinate(self, hosts: list[Host], options: CaptureOptions) -> Coordinator:
         coordinator = await Coordinator.start(hosts, options, self._profiler, taken=self._unpublished)
         coordinator.on_change = self._changed
         self._unpublished[coordinator.manifest.id] = coordinator

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ from ..cluster.discovery import configured_hosts, parse_hosts, with_local_agents
 from ..cluster.host import Host, merge_hosts, process_key
 from ..config import Profiler, private_folder
 from ..errors import InputError, NotFoundError, ProfilerError, quoted
+
+Clusters = Callable[[], list[tuple[str, list[Host]]]]
+"""Gives each notebook's name, with the hosts of the cluster spec that is set in its kernel."""
 
 
 @dataclass
@@ -31,8 +34,9 @@ class Source:
 class Roster:
     """Added hosts are remembered for each log dir, since a log dir stands for a project."""
 
-    def __init__(self, profiler: Profiler) -> None:
+    def __init__(self, profiler: Profiler, clusters: Clusters = list) -> None:
         self._profiler = profiler
+        self._clusters = clusters
 
     def sources(self) -> list[Source]:
         """Each process appears once, under the first source that names it."""
@@ -44,6 +48,11 @@ class Roster:
         for source in sources:
             source.hosts = [host for host in source.hosts if not {host.name, process_key(host)} & seen]
             seen.update(key for host in source.hosts for key in (host.name, process_key(host)))
+        for notebook, hosts in self._clusters():
+            # Every cluster has a worker-0.
+            hosts = [replace(h, given_name=f"{notebook} {h.name}") if h.name in seen else h for h in hosts]
+            sources.append(Source(notebook, hosts=[h for h in hosts if not {h.name, process_key(h)} & seen]))
+            seen.update(key for host in sources[-1].hosts for key in (host.name, process_key(host)))
         # An agent that is one of these hosts has taken its place.
         joined = iter(with_local_agents([host for each in sources for host in each.hosts], self._profiler))
         for source in sources:

@@ -129,17 +129,32 @@ def serve(
     Listening at an address needs `token` or JUPYTER_PROFILER_TOKEN; `certfile` and `keyfile` add TLS.
     Calling it again returns the same agent. It never raises: what cannot be done is logged.
     """
-    global _running
     with _changing:
-        if _running is None:
-            _running = Agent()
-            atexit.register(_running.stop)
-        agent = _running
+        agent = _the_agent()
+        agent._details.pop("unlisted", None)
         agent._given_name = agent._given_name or str(name or "").strip()
         _attempt("listen on this machine", agent._listen_locally)
         if address is not None:
             _attempt(f"listen at {address}", lambda: agent._listen_on(str(address), token, certfile, keyfile))
         return agent
+
+
+def serve_unlisted() -> Agent:
+    """Like `serve`, but the agent is left out of the hosts until the process itself calls `serve`."""
+    with _changing:
+        if _running is None:
+            _the_agent().annotate(unlisted=True)
+        agent = _the_agent()
+        agent._listen_locally()
+        return agent
+
+
+def _the_agent() -> Agent:
+    global _running
+    if _running is None:
+        _running = Agent()
+        atexit.register(_running.stop)
+    return _running
 
 
 def _attempt(what: str, action: Callable[[], None]) -> None:
