@@ -4,6 +4,7 @@ import { UUID } from '@lumino/coreutils';
 import { Poll } from '@lumino/polling';
 
 import type { Backend } from '../state/backend';
+import type { NotebookBackend } from '../state/notebooks';
 import type { Comparison, Report, Task } from '../state/results';
 
 const PROGRESS_EVERY_MS = 400;
@@ -11,7 +12,7 @@ const PROGRESS_EVERY_MS = 400;
 /** A capture in the log dir, or a file below the server's root. */
 export type Source = { id: string } | { path: string };
 
-export interface HttpBackend extends Backend {
+export interface HttpBackend extends Backend, NotebookBackend {
   /** Starts TensorBoard if need be, and gives the address that shows this run. */
   tensorboardUrl(id: string): Promise<string>;
   view(source: Source, task: Task): Promise<Report>;
@@ -70,6 +71,9 @@ export function httpBackend(server: ServerConnection.ISettings): HttpBackend {
     hosts: () => json('GET', 'hosts'),
     addHosts: async hosts => void (await send('POST', 'hosts', { hosts })),
     removeHost: async entry => void (await send('DELETE', `hosts/${encodeURIComponent(entry)}`)),
+    notebooks: () => json('GET', 'notebooks'),
+    lookIntoNotebooks: async () => void (await send('POST', 'notebooks/look')),
+    captureNotebook: (id, options) => json('POST', `notebooks/${encodeURIComponent(id)}/capture`, options),
     captures: () => json('GET', 'captures'),
     start: request => json('POST', 'captures', request),
     capture: id => json('GET', capture(id)),

@@ -2,9 +2,11 @@ import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } fro
 import { ICommandPalette, Notification } from '@jupyterlab/apputils';
 
 import { httpBackend } from '../backends/http';
+import { Notebooks } from '../state/notebooks';
 import { Workbench } from '../state/workbench';
 import { countTraced } from '../views/format';
 import { filesPlugin } from './files';
+import { addNotebookButton } from './notebookButton';
 import { outputsPlugin } from './outputs';
 import { addRunTabs } from './runs';
 import { Sidebar } from './sidebar';
@@ -22,13 +24,18 @@ function activate(
   const workbench = new Workbench(backend);
   const openTensorBoard = addTensorBoardTab(app, backend, restorer);
   const openRuns = addRunTabs(app, backend, restorer);
-  const sidebar = new Sidebar({ workbench, tabs: { openRuns, openTensorBoard } });
+  const notebooks = new Notebooks(backend, workbench);
+  const sidebar = new Sidebar({ workbench, notebooks, tabs: { openRuns, openTensorBoard } });
   const show = () => app.shell.activateById(sidebar.id);
   const newest = () =>
     workbench.state.captures?.find(capture => capture.path && capture.status !== 'running');
 
   app.shell.add(sidebar, 'left', { rank: 450 });
   restorer?.add(sidebar, sidebar.id);
+  addNotebookButton(app, kernelId => {
+    show();
+    return notebooks.capture(kernelId);
+  });
 
   const addCommand = (name: string, label: string, execute: () => unknown, isEnabled = () => true) => {
     const command = `jupyter-profiler:${name}`;

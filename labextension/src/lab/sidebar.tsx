@@ -1,12 +1,11 @@
 import { Widget } from '@lumino/widgets';
 import { render } from 'preact';
 
-import { CapturePanel } from '../views/CapturePanel';
-import type { HistoryProps } from '../views/History';
+import { CapturePanel, type PanelProps } from '../views/CapturePanel';
 import { profilerIcon } from './icon';
 
 export class Sidebar extends Widget {
-  constructor(private props: HistoryProps) {
+  constructor(private props: PanelProps) {
     super();
     this.id = 'jupyter-profiler-sidebar';
     this.title.icon = profilerIcon;

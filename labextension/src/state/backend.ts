@@ -50,6 +50,7 @@ export interface CaptureOptions {
   host_tracer_level: number;
   device_tracer_level: number;
   python_tracer_level: number;
+  memory: number;
 }
 
 export interface Backend {

@@ -6,7 +6,7 @@ import type { Backend, Capture, CaptureOptions, Host, Settings } from './backend
 import type { Verdict } from './results';
 
 /** Where an error is shown: the first two when a list cannot be loaded, the rest beside an action. */
-type Place = 'hostList' | 'captureList' | 'hosts' | 'capture' | 'history';
+type Place = 'hostList' | 'captureList' | 'hosts' | 'notebooks' | 'capture' | 'history';
 
 export interface State {
   settings: Settings | null;
@@ -39,7 +39,8 @@ export class Workbench {
       label: '',
       host_tracer_level: 2,
       device_tracer_level: 1,
-      python_tracer_level: 0
+      python_tracer_level: 0,
+      memory: 0
     },
     starting: false,
     visible: false,
@@ -128,9 +129,8 @@ export class Workbench {
     });
   }
 
-  async start(): Promise<boolean> {
-    this.update({ starting: true });
-    const started = await this.attempt('capture', async () => {
+  start(): Promise<boolean> {
+    return this.launch('capture', async options => {
       if (!this.state.hosts) {
         await this.loadHosts();
       }
@@ -141,8 +141,14 @@ export class Workbench {
             : 'There is no host to trace. Add one.'
         );
       }
-      this.accept(await this.backend.start({ ...this.state.options, hosts: this.chosen }));
+      return this.backend.start({ ...options, hosts: this.chosen });
     });
+  }
+
+  /** Begins a capture with the form's options, and follows it. */
+  async launch(place: Place, begin: (options: CaptureOptions) => Promise<Capture>): Promise<boolean> {
+    this.update({ starting: true });
+    const started = await this.attempt(place, async () => this.accept(await begin(this.state.options)));
     this.update({ starting: false });
     return started;
   }

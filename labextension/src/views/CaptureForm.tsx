@@ -20,7 +20,10 @@ export function CaptureForm({ workbench }: { workbench: Workbench }) {
       onInput={event => workbench.setOptions({ [key]: event.currentTarget.value })}
     />
   );
-  const choice = (key: 'retries' | `${'host' | 'device' | 'python'}_tracer_level`, names: string[]) => (
+  const choice = (
+    key: 'retries' | 'memory' | `${'host' | 'device' | 'python'}_tracer_level`,
+    names: string[]
+  ) => (
     <select
       value={options[key]}
       onChange={event => workbench.setOptions({ [key]: Number(event.currentTarget.value) })}
@@ -65,6 +68,7 @@ export function CaptureForm({ workbench }: { workbench: Workbench }) {
             </Field>
             <Field name="Device tracer">{choice('device_tracer_level', ['Off', 'On'])}</Field>
             <Field name="Python tracer">{choice('python_tracer_level', ['Off', 'On'])}</Field>
+            <Field name="Memory">{choice('memory', ['Off', 'On'])}</Field>
           </div>
         </details>
         {/* Not `disabled`, which would drop the keyboard's focus. */}

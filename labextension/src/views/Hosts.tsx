@@ -123,8 +123,10 @@ function FirstHost() {
   return (
     <div class="jprof-first-host">
       <p>
-        <strong>No hosts yet.</strong> Open a profiler port in your job:
+        <strong>No hosts yet.</strong> A running notebook needs none, nor does a script that you start with:
       </p>
+      <pre>jupyter-profiler run train.py</pre>
+      <p>For any other job, open a profiler port:</p>
       <span class="jprof-detail">TensorFlow</span>
       <pre>
         tf.profiler.
