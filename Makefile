@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 LAB_SOURCES := $(shell find labextension -type f -not -path '*/node_modules/*' -not -path '*/lib/*' \
 	-not -name '*.tsbuildinfo')
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-cluster lint bench
 
 demo: .venv/.demo .venv/.lab
 	exec $(BIN)/jupyter-profiler demo $(ARGS)
@@ -14,6 +14,10 @@ demo: .venv/.demo .venv/.lab
 test: .venv/.dev .venv/.lab .venv/.browser .venv-tf220/.installed
 	npm --prefix labextension test
 	$(BIN)/pytest $(ARGS)
+
+# The second tier: tests against real S3, Kubernetes, Slurm and Dask servers, which they start on loopback.
+test-cluster: .venv/.dev .venv/.lab .venv-tf220/.installed .servers/.installed
+	$(BIN)/pytest tests/cluster_tier $(ARGS)
 
 lint: .venv/.dev .venv/.lab
 	$(BIN)/ruff check .
@@ -64,4 +68,19 @@ bench: .venv/.dev .venv/.lab
 .venv-tf220/.installed:
 	$(PYTHON) -m venv .venv-tf220
 	.venv-tf220/bin/pip install 'tensorflow==2.20.*'
+	touch $@
+
+.servers/.conda:
+	@command -v micromamba || { echo "make test-cluster installs its servers with micromamba," \
+		"which is not on PATH. Install micromamba, and run it again." >&2; exit 1; }
+	rm -rf .servers
+	micromamba create -y -q -p $(CURDIR)/.servers -c conda-forge seaweedfs etcd kubernetes-server
+	touch $@
+
+.servers/.installed: .servers/.conda
+	@export PATH="$$PATH:/usr/sbin"; \
+	if command -v slurmctld && command -v scontrol && command -v ip; then :; \
+	elif [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends slurmctld slurm-client iproute2; \
+	else echo "Install the packages slurmctld, slurm-client and iproute2, and run it again." >&2; exit 1; fi
 	touch $@
