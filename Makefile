@@ -28,6 +28,7 @@ lint: .venv/.dev .venv/.lab
 
 bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.capture
+	$(BIN)/python -m benchmarks.agent
 	$(BIN)/python -m benchmarks.binder
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.pytorch_reader

@@ -1,6 +1,7 @@
 """How agents and their callers talk: after the opening, each message is one line of JSON.
 
-Agents do not speak gRPC, whose sockets and threads would pass to a data loader's forked children.
+Agents do not speak gRPC: its server logs a warning when a data loader forks, and is native code
+in somebody else's job.
 """
 
 from __future__ import annotations

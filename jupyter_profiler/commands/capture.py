@@ -30,7 +30,7 @@ _MOST_ROWS = 24
 @click.option("--host-tracer-level", metavar="0-3", help="3 adds the cheapest ops.  [default: 2]")
 @click.option("--device-tracer-level", metavar="0|1", help="Trace GPUs and TPUs.  [default: 1]")
 @click.option("--python-tracer-level", metavar="0|1", help="Trace Python calls.  [default: 0]")
-@click.option("--memory", is_flag=True, help="Have agents record PyTorch's allocations too.")
+@click.option("--memory", is_flag=True, help="Have agents record allocations and shapes at any level.")
 @json_option
 @pass_screen
 def capture(screen: Screen, profiler: Profiler, as_json: bool, **options: Any) -> None:

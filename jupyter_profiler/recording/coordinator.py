@@ -16,6 +16,7 @@ from ..cluster.host import Host
 from ..config import Profiler
 from ..errors import ProfilerError
 from ..store.hooks import active_hooks
+from ..store.layout import XSPACE
 from ..store.logdir import LogDir
 from ..store.manifest import HostResult, Manifest, timestamp
 from ..store.staging import StagedRun
@@ -30,6 +31,10 @@ _RETRY_PAUSE_S = 0.5
 _CONCURRENT_READS = 16
 # A network file system can take a moment to show another machine's file.
 _DELIVERY_PAUSES_S = (0, 0.1, 0.4, 1.0)
+_NO_ALLOCATIONS = (
+    "PyTorch records allocations only on the thread that starts its profiler, so this trace has shapes alone. "
+    "Use jp.profile(memory=True) in the job."
+)
 _IN_PROGRESS = ("connecting", "waiting", "recording", "collecting")
 
 
@@ -209,6 +214,8 @@ class Coordinator:
                     await asyncio.to_thread(self._staged.save, host, data, suffix)
             if not data:
                 await self._collect_file(host, session_id)
+            elif self._options.memory and suffix != XSPACE and host.status == "ok":
+                host.message = _NO_ALLOCATIONS
         except faults.HostFault as fault:
             host.fail(fault.status, fault.message)
         except Exception as error:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import ssl
 import time
 from dataclasses import dataclass
+from os.path import expanduser
 from typing import Any
 
 from ...cluster import wire
@@ -151,7 +151,7 @@ class AgentLink:
                 "error", "It has no TLS, which c.Profiler.ca_file requires. Give it certfile and keyfile."
             )
         try:
-            tls = ssl.create_default_context(cafile=os.path.expanduser(ca_file))
+            tls = await asyncio.to_thread(lambda: ssl.create_default_context(cafile=expanduser(ca_file)))
         except OSError as error:
             raise faults.HostFault(
                 "error", f"c.Profiler.ca_file cannot be read: {error}. Check it."

@@ -35,6 +35,9 @@ class Backend(Protocol):
 
     def stop(self) -> bytes: ...
 
+    def discard(self) -> None:
+        """Stops, without the work of writing a trace."""
+
     def mark(self, name: str, step: int | None) -> AbstractContextManager[object]:
         """Marks a step, or without a number a region."""
 

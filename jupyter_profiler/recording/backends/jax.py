@@ -20,7 +20,8 @@ class JaxBackend:
     join = staticmethod(join_xspaces)
 
     def __init__(self, options: TraceOptions, all_threads: bool) -> None:
-        if find_spec("jax_plugins") or find_spec("libtpu"):
+        # A side thread must not start the backend: the job may have yet to configure it.
+        if not all_threads and (find_spec("jax_plugins") or find_spec("libtpu")):
             jax.devices()  # An accelerator's tracer is registered when its backend starts.
         settings = jax.profiler.ProfileOptions()
         settings.host_tracer_level = options.host_tracer_level
@@ -37,6 +38,9 @@ class JaxBackend:
             raise
         finally:
             del self._session
+
+    def discard(self) -> None:
+        del self._session
 
     def mark(self, name: str, step: int | None) -> AbstractContextManager[object]:
         if step is None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import json
 import os
 import re
+import sys
 import tempfile
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,8 @@ import torch
 
 from .base import ProfilerBusy, TraceOptions
 from .joining import join_chrome_traces
+
+_libc = ctypes.CDLL(None) if os.name == "posix" else None
 
 
 class PyTorchBackend:
@@ -26,27 +29,33 @@ class PyTorchBackend:
     def __init__(self, options: TraceOptions, all_threads: bool) -> None:
         if torch.autograd.profiler._is_profiler_enabled:
             raise ProfilerBusy
-        activities = torch.profiler.supported_activities()
         config = torch.profiler._ExperimentalConfig(profile_all_threads=True) if all_threads else None
-        self._profile = torch.profiler.profile(
-            activities=activities if options.device_tracer_level else [torch.profiler.ProfilerActivity.CPU],
+        # Not torch.profiler.profile, which first spends seconds importing PyTorch's compiler.
+        self._profile = torch.autograd.profiler.profile(
+            use_kineto=True,
+            use_device=_accelerator(all_threads) if options.device_tracer_level else None,
             profile_memory=options.memory,
             record_shapes=options.memory or options.host_tracer_level > 2,
             with_stack=bool(options.python_tracer_level),
             experimental_config=config,
         )
         self._marks: list[tuple[str, int, int, int]] = []
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*clears events at the end of each cycle")
-            self._profile.start()
+        self._profile.__enter__()
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            job = {"rank": torch.distributed.get_rank(), "world_size": torch.distributed.get_world_size()}
+            torch.autograd._add_metadata_json("distributedInfo", json.dumps(job))
 
     def stop(self) -> bytes:
-        self._profile.stop()
+        self._profile.__exit__(None, None, None)
         with tempfile.TemporaryDirectory(prefix="jupyter-profiler-") as folder:
             file = Path(folder, "trace.json")
             self._profile.export_chrome_trace(str(file))
             del self._profile
             return self._with_marks(file.read_bytes())
+
+    def discard(self) -> None:
+        self._profile.__exit__(None, None, None)
+        del self._profile
 
     @contextlib.contextmanager
     def mark(self, name: str, step: int | None) -> Iterator[None]:
@@ -72,3 +81,31 @@ class PyTorchBackend:
             for name, thread, began, ended in list(self._marks)
         )
         return re.sub(rb'"traceEvents":\s*\[', lambda start: start[0] + records.encode(), data, count=1)
+
+
+def _accelerator(on_side_thread: bool) -> str | None:
+    supported = {activity.name.lower() for activity in torch.profiler.supported_activities()}
+    if "cuda" not in supported:
+        return "xpu" if "xpu" in supported else None
+    if on_side_thread:
+        if not torch.cuda.is_initialized():
+            return None
+        # A new thread is on GPU 0, where stopping would cost every other rank a context.
+        torch.cuda.set_device(max(range(torch.cuda.device_count()), key=torch.cuda.memory_reserved))
+    compiler = sys.modules.get("torch._inductor.config")
+    if getattr(getattr(compiler, "triton", None), "cudagraphs", False):
+        # As torch.profiler does where CUPTI's teardown would crash CUDA graphs.
+        os.environ.update(DISABLE_CUPTI_LAZY_REINIT="1", TEARDOWN_CUPTI="0")
+    return "cuda"
+
+
+def _free_forked_child() -> None:
+    if torch.autograd.profiler._is_profiler_enabled:
+        # Nobody would ever stop it in a data loader's worker, which would grow for as long as it lived.
+        torch.autograd._enable_record_function(False)
+    if _libc and hasattr(_libc, "on_exit"):
+        # Once Kineto has run, its destructor waits for ever for a thread that a child does not have.
+        _libc.on_exit(_libc._exit, None)
+
+
+os.register_at_fork(after_in_child=_free_forked_child)

@@ -56,6 +56,15 @@ class Session:
             self._backend = _guarded(lambda: self._kind(*self._settings))
             marks.attach(self._backend.mark)
 
+    def discard(self) -> None:
+        backend, self._backend, self._stretches = self._backend, None, []
+        try:
+            if backend is not None:
+                marks.detach()
+                _guarded(backend.discard)
+        finally:
+            _in_use.release()
+
     def stop(self) -> Recorded:
         try:
             self.pause()

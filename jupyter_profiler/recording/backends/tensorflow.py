@@ -58,6 +58,10 @@ class TensorFlowBackend:
             )
         return data
 
+    def discard(self) -> None:
+        with self._folder:
+            tf.profiler.experimental.stop(save=False)
+
     def mark(self, name: str, step: int | None) -> AbstractContextManager[object]:
         stats = {"region": 1} if step is None else {"step_num": step, "_r": 1}
         # A hash sign ends the name in the profiler's own encoding.

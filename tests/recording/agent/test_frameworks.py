@@ -25,8 +25,7 @@ def test_a_trace_then_an_idle_spell_then_an_exit_during_a_capture(framework, ser
     capture = jp.capture(None, "300ms", tmp_path, host_tracer_level=3)
     assert capture.status == "complete", capture
     work = "%aten::mm%" if framework == "pytorch" else "%train_step%"
-    ((count,),) = capture.load().sql(f"select count(*) from events where name like '{work}'").fetchall()
-    assert count > 1
+    assert len(capture.load().sql(f"select name from events where name like '{work}'")) > 1
 
     job.ask(after="training = False")
     assert jp.capture(None, "50ms", tmp_path).hosts[0].status == "idle"
@@ -43,11 +42,13 @@ def test_data_loader_workers_neither_take_the_agent_nor_keep_it(served, tmp_path
     job = served("pytorch", address="127.0.0.1:0", token="t")
     loader = "torch.utils.data.DataLoader(range(8), num_workers=2, multiprocessing_context='fork')"
     running = RunningCapture(load_profiler(logdir=tmp_path), {"duration": 60, "memory": True})
-    wait_until(lambda: job.ask(RECORDING))
+    wait_until(lambda: job.ask("torch.autograd.profiler._is_profiler_enabled"))
     assert job.ask(f"[int(sum({loader})) for _ in range(3)]") == [28] * 3
     capture = running.stop_and_wait()
-    assert b"[memory]" in (capture.path / capture.hosts[0].file).read_bytes()
-    job.ask(after="if not os.fork(): sys.exit()\nos.wait()")
+    assert b"Input Dims" in (capture.path / capture.hosts[0].file).read_bytes()
+    assert "jp.profile(memory=True)" in capture.hosts[0].message
+    assert not job.ask("'torch._inductor' in sys.modules")
+    assert job.ask("os.wait()[1] >> 8", after="if not os.fork(): sys.exit(3)") == 3
     assert [agent.pid for agent in registry.local_agents()] == [job.pid]
 
     job.ask(after=f"batches = iter({loader}); next(batches); next(batches)")
