@@ -16,6 +16,7 @@ SHARED = {
     "ops": "jupyter_profiler.commands.ops:ops",
     "query": "jupyter_profiler.commands.query:query",
     "export": "jupyter_profiler.commands.export:export",
+    "watch": "jupyter_profiler.commands.watch:watch",
     "doctor": "jupyter_profiler.commands.doctor:doctor",
 }
 

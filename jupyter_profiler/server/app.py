@@ -37,6 +37,7 @@ API_ROUTES: list[tuple[str, type[handlers.ProfilerHandler]]] = [
     ("api/notebooks", kernel_handlers.NotebooksHandler),
     ("api/notebooks/look", kernel_handlers.LookHandler),
     ("api/notebooks/(.+)/capture", kernel_handlers.NotebookCaptureHandler),
+    ("api/watch", handlers.WatchHandler),
     ("api/tensorboard", handlers.TensorBoardHandler),
 ]
 

@@ -167,6 +167,23 @@ class DownloadHandler(ProfilerHandler):
         self.finish(set_content_type="application/zip")
 
 
+class WatchHandler(ProfilerHandler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(lambda bench: bench.watch.state())
+
+    @web.authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.answer(lambda bench: bench.watch.turn_on(self.json_body()), status=202)
+
+    @web.authenticated
+    @authorized
+    async def delete(self) -> None:
+        await self.answer(lambda bench: bench.watch.turn_off())
+
+
 class TensorBoardHandler(ProfilerHandler):
     @web.authenticated
     @authorized

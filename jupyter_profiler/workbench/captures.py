@@ -18,6 +18,7 @@ from ..store.logdir import LogDir, Run
 from ..store.staging import recover
 from .reports import Reports
 from .roster import Clusters, Roster
+from .watch_switch import WatchSwitch
 
 Json = dict[str, Any]
 # Captures that published nothing exist only here.
@@ -32,6 +33,7 @@ class Workbench:
         self._on_change = on_change
         self._roster = Roster(profiler, clusters)
         self.reports = Reports(profiler)
+        self.watch = WatchSwitch(profiler, self._start, self.reports)
         self._unpublished: dict[str, Coordinator] = {}
 
     async def settings(self) -> Json:
@@ -121,6 +123,7 @@ class Workbench:
 
     async def close(self) -> None:
         """Saves what running captures have recorded so far."""
+        await self.watch.turn_off()
         self.reports.analysts.close()
         coordinators = list(self._unpublished.values())
         for coordinator in coordinators:
