@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import os
 import shlex
 import time
@@ -23,7 +24,7 @@ from .kernel_visit import KernelRefusal, no_answer, visit
 
 _PATIENCE_S = 20
 _SHORTEST_REST_S = 10
-_LONGEST_REST_S = 300
+_LONGEST_REST_S = 120
 _SPECS = ("CLUSTER_SPEC", "TF_CONFIG")
 
 
@@ -39,8 +40,8 @@ class _Notebook:
     obstacle: str = ""
     spec_problem: str = ""
     seen_activity: datetime | None = None
-    next_look: float = 0
-    rest: float = _SHORTEST_REST_S
+    looked: float = -math.inf
+    busy_rest: float = 0
     one_visit: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
@@ -62,7 +63,8 @@ class _Notebook:
 
     @property
     def wants_look(self) -> bool:
-        if self.unsupported or self.one_visit.locked() or time.monotonic() < self.next_look:
+        rest = max(_SHORTEST_REST_S, self.busy_rest if self.state == "busy" else 0)
+        if self.unsupported or self.one_visit.locked() or time.monotonic() < self.looked + rest:
             return False
         return self.state == "busy" or (
             self.state == "idle" and self.kernel.last_activity != self.seen_activity
@@ -107,10 +109,9 @@ class Notebooks:
         due = [notebook for notebook in await self._running() if notebook.wants_look]
         for notebook in due:
             # A cell that trains for hours is looked at ever more rarely.
-            notebook.next_look = time.monotonic() + notebook.rest
-            longer = min(2 * notebook.rest, _LONGEST_REST_S)
-            notebook.rest = longer if notebook.state == "busy" else _SHORTEST_REST_S
-            notebook.seen_activity = notebook.kernel.last_activity
+            longer = min(2 * notebook.busy_rest or _SHORTEST_REST_S, _LONGEST_REST_S)
+            notebook.busy_rest = longer if notebook.state == "busy" else 0
+            notebook.looked, notebook.seen_activity = time.monotonic(), notebook.kernel.last_activity
         await asyncio.gather(*map(self._look_at, due))
 
     async def agent_of(self, kernel_id: str) -> Host:
@@ -136,7 +137,7 @@ class Notebooks:
     async def _running(self) -> list[_Notebook]:
         running: dict[str, _Notebook] = {}
         for session in await ensure_async(self._sessions.list_sessions()):
-            kernel_id = (session["kernel"] or {}).get("id")
+            kernel_id = (session["kernel"] or {}).get("id", "")
             if session["type"] == "notebook" and kernel_id in self._kernels and kernel_id not in running:
                 kernel, known = self._kernels.get_kernel(kernel_id), self._known.get(kernel_id)
                 same = known and known.pid == _pid(kernel)
@@ -146,7 +147,6 @@ class Notebooks:
         return list(running.values())
 
     async def _look_at(self, notebook: _Notebook) -> None:
-        notebook.obstacle = ""
         try:
             if agent := await _find_agent(notebook):
                 await self._read_spec(notebook, agent.environment)
@@ -154,6 +154,8 @@ class Notebooks:
                 await self._visit(notebook, start_agent=False)
         except KernelRefusal as refusal:
             notebook.obstacle = str(refusal)
+        else:
+            notebook.obstacle = ""
 
     async def _visit(self, notebook: _Notebook, start_agent: bool) -> None:
         async def in_turn() -> dict[str, Any]:

@@ -63,14 +63,14 @@ def set_cluster(*workers):
 def test_the_running_cell_is_untouched(server, wait):
     with running_notebook(server) as notebook:
         notebook.run(
-            "import asyncio, os, threading, time\nexec = eval = None\nevents = []\n"
+            "import asyncio, os, threading, time\nexec = eval = None\nevents = []\nkernel = get_ipython().kernel\n"
             "get_ipython().events.register('post_execute', lambda: events.append(1))"
         )
         cell = notebook.start(
             f"events.clear(); names = None; names = set(globals())\n{wait}"
             "print(events, set(globals()) - names)\n"
             "thread = threading.Thread(target=print, args=['from a thread']); thread.start(); thread.join()\n"
-            "print(get_ipython().kernel._allow_stdin, get_ipython().kernel.shell_channel_thread.manager.list_subshell())"
+            "print(kernel._allow_stdin, kernel.shell_channel_thread.manager.list_subshell())"
         )
         look(server)
         capture = notebook.capture()

@@ -17,19 +17,23 @@ export interface PanelProps extends HistoryProps {
 /** The one view behind both the sidebar and the ipywidget. */
 export function CapturePanel({ banner, notebooks, ...props }: PanelProps) {
   const { workbench } = props;
-  const [, setState] = useState(workbench.state);
+  const [, setVersion] = useState(0);
   useLayoutEffect(() => {
-    const redraw = () => setState(workbench.state);
+    const redraw = () => setVersion(version => version + 1);
     workbench.changed.connect(redraw);
-    return () => void workbench.changed.disconnect(redraw);
-  }, [workbench]);
+    notebooks?.changed.connect(redraw);
+    return () => {
+      workbench.changed.disconnect(redraw);
+      notebooks?.changed.disconnect(redraw);
+    };
+  }, [workbench, notebooks]);
 
   return (
     <div class="jprof jprof-panel">
       {banner}
       <div class="jprof-sections">
         {notebooks && <NotebookList notebooks={notebooks} />}
-        <Hosts workbench={workbench} />
+        <Hosts workbench={workbench} brief={!!notebooks?.list?.length} />
         <CaptureForm workbench={workbench} />
         <History {...props} />
       </div>

@@ -2,9 +2,10 @@ import { useState } from 'preact/hooks';
 
 import type { Host } from '../state/backend';
 import type { Workbench } from '../state/workbench';
-import { IconButton, Notice, Section, Status } from './controls';
+import { Icon, IconButton, Notice, Section, Status } from './controls';
 
-export function Hosts({ workbench }: { workbench: Workbench }) {
+/** `brief` folds the help away, which leaves room for the capture of a notebook. */
+export function Hosts({ workbench, brief }: { workbench: Workbench; brief: boolean }) {
   const { hosts, errors } = workbench.state;
   const { capturable } = workbench;
   const chosen = new Set(workbench.chosen);
@@ -29,7 +30,7 @@ export function Hosts({ workbench }: { workbench: Workbench }) {
             {host.entry && <RemoveButton workbench={workbench} host={host} />}
           </Notice>
         ))}
-      {hosts && !capturable.length && <FirstHost />}
+      {hosts && !capturable.length && <FirstHost brief={brief} />}
       {capturable.length > 1 && (
         <label class="jprof-all-hosts">
           <input
@@ -119,14 +120,28 @@ function AddHosts({ workbench }: { workbench: Workbench }) {
   );
 }
 
-function FirstHost() {
+function FirstHost({ brief }: { brief: boolean }) {
   return (
     <div class="jprof-first-host">
       <p>
         <strong>No hosts yet.</strong> A running notebook needs none, nor does a script that you start with:
       </p>
       <pre>jupyter-profiler run train.py</pre>
-      <p>For any other job, open a profiler port:</p>
+      <details class="jprof-disclosure" open={!brief}>
+        <summary>
+          <Icon name="chevron" />
+          Any other job
+        </summary>
+        <OtherJobs />
+      </details>
+    </div>
+  );
+}
+
+function OtherJobs() {
+  return (
+    <div>
+      <p>Open a profiler port in it:</p>
       <span class="jprof-detail">TensorFlow</span>
       <pre>
         tf.profiler.

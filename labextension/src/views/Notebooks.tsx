@@ -1,5 +1,3 @@
-import { useLayoutEffect, useState } from 'preact/hooks';
-
 import type { Notebook, Notebooks } from '../state/notebooks';
 import { Notice, Section } from './controls';
 import './notebooks.css';
@@ -11,12 +9,6 @@ const STATES = new Map([
 ]);
 
 export function NotebookList({ notebooks }: { notebooks: Notebooks }) {
-  const [, setVersion] = useState(0);
-  useLayoutEffect(() => {
-    const redraw = () => setVersion(version => version + 1);
-    notebooks.changed.connect(redraw);
-    return () => void notebooks.changed.disconnect(redraw);
-  }, [notebooks]);
   const { list, workbench } = notebooks;
   const { errors } = workbench.state;
 
