@@ -15,7 +15,7 @@ from jupyter_server.utils import url_path_join
 from jupyter_server_proxy.handlers import ProxyHandler
 from tornado import web
 
-from ..errors import ProfilerError, missing_extra
+from ..errors import ForbiddenError, InputError, ProfilerError, missing_extra
 
 ROUTE = "jupyter-profiler/tensorboard/"
 START_TIMEOUT_SECONDS = 120
@@ -25,7 +25,7 @@ class TensorBoard:
     """The server's TensorBoard process: started on demand, and again if it has died."""
 
     def __init__(self, logdir: str, base_url: str) -> None:
-        self._logdir = logdir if "://" in logdir else os.path.abspath(logdir)
+        self.logdir = logdir if "://" in logdir else os.path.abspath(logdir)
         self._base_url = base_url
         self._process: _Process | None = None
         self._lock = asyncio.Lock()
@@ -39,12 +39,17 @@ class TensorBoard:
 
     async def socket(self) -> Path:
         """Where TensorBoard listens, once it does."""
+        if "://" in self._logdir and not self._logdir.startswith("gs://"):
+            raise ProfilerError(
+                f"TensorBoard's profiler reads only disks and gs://, so it cannot open {self._logdir}.",
+                "Download the run, unpack it, and run `tensorboard --logdir` on that folder.",
+            )
         async with self._lock:
             if self._process is None or not self._process.is_alive():
                 await self.stop()
                 if not (find_spec("tensorboard") and find_spec("tensorboard_plugin_profile")):
                     raise missing_extra("tensorboard", "TensorBoard")
-                self._process = _Process(self._logdir)
+                self._process = _Process(self.logdir)
             process = self._process
         await process.wait_until_listening()
         return process.socket
@@ -131,9 +136,26 @@ class TensorBoardProxy(ProxyHandler):
             await self.finish({"error": "Capture from the Profiler tab in JupyterLab's sidebar instead."})
             return
         try:
+            await asyncio.to_thread(self._check_stays_in_the_log_dir, path)
             self.unix_socket = str(await self._board.socket())
         except ProfilerError as error:
-            self.set_status(503)
+            self.set_status(403 if isinstance(error, InputError) else 503)
             await self.finish({"error": str(error)})
             return
         await self.proxy("localhost", 0, path)
+
+    def _check_stays_in_the_log_dir(self, path: str) -> None:
+        """XProf reads whichever folder or file its parameters name."""
+        if "plugin/profile" not in path:
+            return
+        given = {
+            name: [value for value in self.get_arguments(name) if value] for name in self.request.arguments
+        }
+        files = [file for name in ("host", "hosts", "module_name") for file in given.get(name, ())]
+        names_a_folder = any(given.get(name) for name in ("session_path", "run_path"))
+        if names_a_folder or any(".." in file.split("/") for file in files):
+            raise ForbiddenError("TensorBoard here reads only the log dir.", "Choose one of its runs.")
+        from ..store.confining import confined_run_path
+
+        for run_id in given.get("run", ()):
+            confined_run_path(self._board.logdir, run_id)

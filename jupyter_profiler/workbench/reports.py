@@ -9,8 +9,8 @@ from typing import Any
 
 from ..config import Profiler
 from ..errors import ForbiddenError, NotFoundError, quoted
+from ..store.confining import check_inside, confined_run_path
 from ..store.layout import MANIFEST
-from ..store.logdir import LogDir
 from .analysts import Analysts
 
 
@@ -21,8 +21,9 @@ class Reports:
         self._tasks: dict[str, dict[str, int]] = {}
 
     async def of_runs(self, question: str, run_ids: Sequence[str], query: dict[str, Any], task: str) -> bytes:
-        paths = [await asyncio.to_thread(self._run_path, run_id) for run_id in run_ids]
-        return await self._ask(question, paths, query, task)
+        logdir = self._profiler.find_logdir().value
+        paths = [await asyncio.to_thread(confined_run_path, logdir, run_id) for run_id in run_ids]
+        return await self._ask(question, paths, query, task, self._profiler.scheduler)
 
     async def of_file(self, question: str, path: str, query: dict[str, Any], task: str) -> bytes:
         return await self._ask(question, [await asyncio.to_thread(self._file_path, path)], query, task)
@@ -31,22 +32,15 @@ class Reports:
         """Hosts read so far. A task that has not begun or has ended has none."""
         return self._tasks.get(task, {"done": 0, "total": 0})
 
-    async def _ask(self, question: str, paths: list[str], query: dict[str, Any], task: str) -> bytes:
+    async def _ask(
+        self, question: str, paths: list[str], query: dict[str, Any], task: str, scheduler: str = ""
+    ) -> bytes:
         state = self._tasks[task] = {"done": 0, "total": 0}
         try:
-            request = {"question": question, "paths": paths, "query": query}
+            request = {"question": question, "paths": paths, "query": query, "scheduler": scheduler}
             return await self.analysts.ask(request, lambda done, total: state.update(done=done, total=total))
         finally:
             self._tasks.pop(task, None)
-
-    def _run_path(self, run_id: str) -> str:
-        logdir = LogDir(self._profiler.find_logdir().value)
-        run = logdir.run(run_id)
-        if logdir.is_local:
-            for entry in os.scandir(run.path):
-                if entry.is_symlink() and not entry.is_dir():
-                    _check_inside(entry.path, logdir.root)
-        return run.path
 
     def _file_path(self, path: str) -> str:
         root = self._profiler.root
@@ -54,16 +48,7 @@ class Reports:
             raise ForbiddenError(f"{quoted(path)} is hidden or leads upward.", "Name a file below the root.")
         file = os.path.join(root, path.lstrip("/"))
         for read in (file, os.path.join(os.path.dirname(file), MANIFEST)):
-            _check_inside(read, root)
+            check_inside(read, root)
         if not os.path.isfile(file):
             raise NotFoundError(f"There is no file {quoted(path)}.", "It may have been moved or deleted.")
         return file
-
-
-def _check_inside(path: str, root: str) -> None:
-    root = os.path.realpath(root)
-    if os.path.commonpath([os.path.realpath(path), root]) != root:
-        raise ForbiddenError(
-            f"{quoted(os.path.basename(path))} is reached by a link that leads out of {root}.",
-            "Copy the file there, or open it with jupyter_profiler.load().",
-        )

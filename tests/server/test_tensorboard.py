@@ -5,7 +5,7 @@ import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 import psutil
 import pytest
@@ -138,6 +138,19 @@ def test_xprofs_own_capture_is_refused(server, mock_host, route):
     reply = server.request(f"{BOARD}{route}?service_addr={mock_host().address}&duration=100")
     assert reply.status == 403
     assert "sidebar" in reply.json()["error"]
+
+
+def test_xprof_is_kept_inside_the_log_dir(server, runs, tmp_path):
+    (tmp_path / "a.xplane.pb").touch()
+    (server.root / "logs/plugins/profile/away").symlink_to(tmp_path)
+    outside = quote(str(tmp_path))
+    queries = [f"session_path={outside}", f"run_path={outside}", f"run={outside}", "run=../..", "run=away"]
+    try:
+        for query in [*queries, "host=../../a"]:
+            reply = server.request(f"{BOARD}data/plugin/profile/hosts?tag=x&{query}")
+            assert (query, reply.status) == (query, 403)
+    finally:
+        (server.root / "logs/plugins/profile/away").unlink()
 
 
 def test_it_starts_once_on_demand_and_again_after_dying(server):
