@@ -3,15 +3,13 @@ import json
 import os
 import signal
 import subprocess
-from statistics import median
 
 import nbformat
 import psutil
 import pytest
-from jax.profiler import ProfileData
 from nbclient import NotebookClient
 
-from jupyter_profiler import ProfilerError
+from jupyter_profiler import ProfilerError, load
 from jupyter_profiler.demo import job
 from jupyter_profiler.demo.notebook import NOTEBOOK, copy_notebook
 from tests.support.processes import cli_command, free_port, run_cli, wait_until
@@ -41,12 +39,6 @@ def launcher(tmp_path):
             process.kill()
 
 
-def median_wait_ns(trace):
-    plane = ProfileData.from_file(str(trace)).find_plane_with_name("/host:CPU")
-    events = [event for line in plane.lines for event in line.events]
-    return median(event.duration_ns for event in events if event.name.endswith(":CollectiveReduceV2"))
-
-
 def test_the_demo_from_start_to_ctrl_c(tmp_path, monkeypatch):
     with launcher(tmp_path) as lab:
         wait_until(lab._is_up, 240)
@@ -62,8 +54,11 @@ def test_the_demo_from_start_to_ctrl_c(tmp_path, monkeypatch):
         slow, fixed = sorted(lab.root.glob("logs/plugins/profile/*"))
         for run in slow, fixed:
             assert json.loads((run / "capture.json").read_text())["status"] == "complete"
-        waits = {name: median_wait_ns(slow / f"{name}.xplane.pb") for name in WORKERS}
+        report, comparison = (notebook.cells[at].outputs[0].data["text/plain"] for at in (5, 9))
+        waits = {host["name"]: host["parts_ms"]["waiting"] for host in load(slow).report().hosts}
         assert min(waits, key=waits.get) == "worker-1"
+        assert "A step takes" in " ".join(report.split())
+        assert "a step went from" in comparison
         progress = lab.root / "workers" / "worker-1.log"
         assert "standardize_with_python_loop" in progress.read_text()
         wait_until(lambda: "standardize_with_numpy" in progress.read_text())
