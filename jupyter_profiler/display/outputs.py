@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ..analysis.comparison import Comparison
 from ..analysis.profile import Profile
 from ..analysis.report import Report
+from ..analysis.timeline import Timeline
 from ..errors import ProfilerError
 from .bounds import Limits, packed
 from .static_html import static_comparison, static_report
@@ -49,8 +50,6 @@ def comparison_output(comparison: Comparison) -> Json:
 
 
 def _run_output(contents: RunContents, text: str) -> Json:
-    from ..analysis.timeline import Timeline
-
     def output(limits: Limits) -> tuple[Json, Json]:
         view = contents.view(limits)
         return view, _bundle({"report": view, "timeline": None}, static_report(view), text)

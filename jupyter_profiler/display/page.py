@@ -9,6 +9,7 @@ from html import escape
 from pathlib import Path
 
 from ..analysis.profile import Profile
+from ..analysis.timeline import Timeline
 from ..errors import InputError, quoted
 from ..traces.export.target import replacing
 from .bounds import packed
@@ -21,8 +22,6 @@ _TIMELINE_BYTES = 20_000_000
 
 
 def report_html(profile: Profile) -> str:
-    from ..analysis.timeline import Timeline
-
     view = report_view(profile)
     data = packed({"report": view, "timeline": Timeline(profile).snapshot(_TIMELINE_BYTES)})
     script, style = ((_STATIC / name).read_text("utf-8") for name in ("page.js", "page.css"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
 from ..analysis.breakdown import PARTS
 from ..analysis.wording import counted, short, time_text
@@ -127,7 +126,7 @@ def _more(count: int, noun: str) -> str:
     return f"<p><small>And {counted(count, noun)}.</small></p>" if count > 0 else ""
 
 
-def _time(ms: Any) -> str:
+def _time(ms: float) -> str:
     return time_text(ms * 1e6)
 
 

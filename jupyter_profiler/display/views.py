@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import posixpath
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from ..analysis.profile import Profile
 from ..analysis.report import Report
 from ..analysis.summary import Summary, cached_summary
 from ..traces.cache import CachedTrace
+from ..traces.mapping import HostValue
 from .bounds import Limits, extremes, plain
 
 Json = dict[str, Any]
@@ -57,7 +57,7 @@ class RunContents:
 
     def __init__(self, profile: Profile) -> None:
         hosts, notes = profile._map(_read_host, "memory")
-        summaries: list[Any] = [replace(host, value=host.value[0]) for host in hosts]
+        summaries = [HostValue(host.name, host.file, host.info, host.value[0]) for host in hosts]
         self.report = Report(Job(summaries), profile, notes)
         self._job = self.report._job
         self._ops = op_statistics({host.name: host.value[1] for host in hosts}, "self")

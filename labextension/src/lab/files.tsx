@@ -39,6 +39,7 @@ class TraceFactory extends ABCWidgetFactory<IDocumentWidget> {
     context.model.readOnly = true;
     context.save = async () => undefined;
     context.saveAs = async () => false;
+    context.listCheckpoints = async () => [];
     context.createCheckpoint = async () => ({ id: '', last_modified: '' });
 
     const content = new ViewTab(() => (
