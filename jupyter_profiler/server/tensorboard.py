@@ -39,9 +39,9 @@ class TensorBoard:
 
     async def socket(self) -> Path:
         """Where TensorBoard listens, once it does."""
-        if "://" in self._logdir and not self._logdir.startswith("gs://"):
+        if "://" in self.logdir and not self.logdir.startswith("gs://"):
             raise ProfilerError(
-                f"TensorBoard's profiler reads only disks and gs://, so it cannot open {self._logdir}.",
+                f"TensorBoard's profiler reads only disks and gs://, so it cannot open {self.logdir}.",
                 "Download the run, unpack it, and run `tensorboard --logdir` on that folder.",
             )
         async with self._lock:
