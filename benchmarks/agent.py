@@ -119,26 +119,26 @@ def measure_job(framework):
 
         def train_through(duration):
             """The step time while it records."""
-            running, during = caller.submit(capture, address, duration, folder), []
-            while not running.done():
-                recording, began = session._in_use.locked(), time.perf_counter()
+            running = caller.submit(capture, address, duration, folder)
+            while not (session._in_use.locked() or running.done()):
                 step()
-                if recording:
-                    during.append(time.perf_counter() - began)
+            during = step_time(step, duration)
+            while not running.done():
+                step()
             running.result()
-            return median(during or [0])
+            return during
 
         for cycle in range(CYCLES):
             if cycle == WARM_CYCLES:
                 warm = settled_footprint(step)
-            train_through("20ms")
+            train_through(0.05)
         last = settled_footprint(step)
 
         capturing = []
         for _ in range(CAPTURE_ROUNDS):
             with own_profiler():
                 peer = step_time(step, 0.3)
-            capturing.append(train_through("300ms") / peer)
+            capturing.append(train_through(0.3) / peer)
     growth = [f"{before:.0f} to {after:.0f}" for before, after in zip(warm, last, strict=True)]
     return [framework, f"{plain * 1000:.1f}", spread(idle, 3), spread(capturing), *growth]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .cluster.discovery import discover
+from .cluster.subset import Subset, Words
 from .config import Hosts, PathLike, Profiler, load_profiler
 from .errors import ProfilerError
 from .recording import loop
@@ -60,6 +61,9 @@ def capture(
     logdir: PathLike | None = None,
     *,
     port: int | None = None,
+    role: Words = None,
+    match: Words = None,
+    sample: int | None = None,
     label: str = "",
     delay: Duration = 0,
     retries: int = 0,
@@ -70,10 +74,13 @@ def capture(
 ) -> Capture:
     """Traces every host at the same instant, into the log dir.
 
+    `role`, `match` (a pattern such as "gpu0*") and `sample` (a count) choose a part of the hosts.
+
     Warns if a host gave no trace; its status and message are in the result. An interrupt stops the
     capture early, saves what was recorded, and is then raised again.
     """
-    running = RunningCapture(load_profiler(hosts, logdir, port), locals())
+    profiler = load_profiler(hosts, logdir, port, subset=Subset.parse(role, match, sample))
+    running = RunningCapture(profiler, locals())
     try:
         return _warn_of_missing_hosts(running.result())
     except KeyboardInterrupt:
@@ -88,12 +95,16 @@ async def capture_async(
     logdir: PathLike | None = None,
     *,
     port: int | None = None,
+    role: Words = None,
+    match: Words = None,
+    sample: int | None = None,
     **options: Any,
 ) -> Capture:
     """As `capture`, without blocking the event loop. Cancelling it frees the workers and keeps nothing."""
     if unknown := options.keys() - CaptureOptions.__annotations__.keys():
         raise TypeError(f"capture_async() got an unexpected keyword argument {min(unknown)!r}")
-    running = RunningCapture(load_profiler(hosts, logdir, port), {**options, "duration": duration})
+    profiler = load_profiler(hosts, logdir, port, subset=Subset.parse(role, match, sample))
+    running = RunningCapture(profiler, {**options, "duration": duration})
     try:
         return _warn_of_missing_hosts(await asyncio.shield(asyncio.wrap_future(running.future)))
     except asyncio.CancelledError:

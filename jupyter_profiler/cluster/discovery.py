@@ -9,13 +9,16 @@ from pathlib import Path
 from ..config import Hosts, Profiler, host_entries
 from ..errors import InputError, SetupError, quoted
 from .agents import LocalAgents
-from .host import Host, merge_hosts, parse_host
+from .host import Host, merge_hosts
+from .ranges import RANGE
+from .sources import hosts_of_source, is_source
 from .spec import hosts_of_spec
-from .text import read_cluster_file, split_entries
+from .text import hosts_in_word, read_cluster_file, split_entries
 
 
 def discover(profiler: Profiler) -> list[Host]:
-    return with_local_agents(configured_hosts(profiler), profiler)
+    hosts = with_local_agents(configured_hosts(profiler), profiler)
+    return profiler.subset.of(hosts) if profiler.subset else hosts
 
 
 def with_local_agents(hosts: list[Host], profiler: Profiler) -> list[Host]:
@@ -43,6 +46,13 @@ def parse_hosts(hosts: Hosts, profiler: Profiler) -> list[Host]:
     return merge_hosts(host for entry in host_entries(hosts) for host in _hosts_in(entry, profiler, agents))
 
 
+def names_a_group(entry: object) -> bool:
+    """Whether one entry of a list is a source or a range."""
+    return isinstance(entry, str) and (
+        is_source(entry.strip()) or bool(RANGE.search(entry.rpartition("=")[2]))
+    )
+
+
 def no_hosts_error(profiler: Profiler) -> SetupError:
     found = profiler.find_hosts()
     return SetupError(
@@ -66,7 +76,11 @@ def _hosts_in(entry: object, profiler: Profiler, agents: LocalAgents) -> Iterato
     for item in split_entries(entry) if isinstance(entry, str) else [entry]:
         if isinstance(item, Mapping):
             yield from hosts_of_spec(item, profiler.find_port())
-        elif isinstance(item, str):
-            yield agents.named(item) or parse_host(item)
-        else:
+        elif not isinstance(item, str):
             raise InputError(f"{quoted(item)} is not a host.", "Write each host as text: host:port.")
+        elif is_source(item.strip()):
+            yield from hosts_of_source(item.strip(), profiler.find_port())
+        elif agent := agents.named(item):
+            yield agent
+        else:
+            yield from hosts_in_word(item)

@@ -47,7 +47,7 @@ class Host:
         return self.given_name or f"{self.machine.replace(':', '_')}_{self.port}"
 
 
-def parse_host(text: str) -> Host:
+def parse_host(text: str, port: int = DEFAULT_PORT) -> Host:
     name, equals, address = (part.strip() for part in text.rpartition("="))
     if equals and not (name and name.isprintable() and len(name) <= _MAX_NAME):
         raise InputError(
@@ -57,7 +57,6 @@ def parse_host(text: str) -> Host:
     machine = _canonical_machine(match["ipv6"], match["name"]) if match else None
     if match is None or machine is None:
         raise InputError(f"{quoted(text)} is not a host.", _FORMS)
-    port = DEFAULT_PORT
     if match["port"] is not None:
         port = parse_integer(match["port"], f"port of {quoted(text)},", 1, 65535)
     return Host(machine, port, unicodedata.normalize("NFC", name))
@@ -85,11 +84,12 @@ def process_key(host: Host) -> tuple[str, int]:
 def merge_hosts(hosts: Iterable[Host]) -> list[Host]:
     """One host for each process, in the order given. A name that someone chose beats a default one."""
     merged: dict[tuple[str, int], Host] = {}
-    for host in hosts:
+    for count, host in enumerate(hosts):
         known = merged.get(process_key(host))
         if known is None or (host.given_name and not known.given_name):
             merged[process_key(host)] = host
-        if len(merged) > MAX_HOSTS:
+        # Ranges that overlap can repeat a few hosts without end.
+        if len(merged) > MAX_HOSTS or count > 4 * MAX_HOSTS:
             raise InputError(f"There are more than {MAX_HOSTS:,} hosts.", "Capture a part of the cluster.")
     named: dict[str, Host] = {}
     for host in merged.values():

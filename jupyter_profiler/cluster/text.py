@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, quoted
+from .host import DEFAULT_PORT, Host, parse_host
+from .ranges import RANGE, expand
 
 MAX_BYTES = 4_000_000
 _LIMIT_REMEDY = "Check that it is a host list or a cluster spec."
@@ -15,6 +19,10 @@ _JSON_START = re.compile(r"""\{|\[\s*["'\]]""")
 _STRING = r'("(?:[^"\\\n]|\\.)*"?)'
 _COMMENT = re.compile(_STRING + r"|(?<!:)//.*|#.*|/\*[\s\S]*?(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+_WORD = rf"(?:{RANGE.pattern}|[^\s,;])+"
+# A label selector holds commas and spaces, but never a colon or a bracket, as the next host or source would.
+_SELECTOR = r"""(?i:k8s)://[^ ,;"']*(?:[ ,]+[^ ,;:\["']+(?![^ ,;"']))*"""
+_ENTRY = re.compile(rf"""["']?{_SELECTOR}|{_WORD}""")
 _MPI_SLOTS = re.compile(r"(?:max[_-])?slots=\d+", re.I)
 
 
@@ -38,10 +46,27 @@ def split_entries(text: str) -> list[Any]:
         parsed = _parse_json(_blank_out(_TRAILING_COMMA, bare))
         return parsed if isinstance(parsed, list) else [parsed]
     entries: list[str] = []
-    for line in text.split("\n"):
+    for line in dict.fromkeys(text.split("\n")):
         words = re.sub(" ?= ?", "=", " ".join(line.partition("#")[0].split()))
-        entries += (word.strip("\"'") for word in re.findall(r"[^ ,;]+", words))
-    return [entry for entry in entries if entry and not _MPI_SLOTS.fullmatch(entry)]
+        entries += (word.strip("\"'") for word in _ENTRY.findall(words))
+    return [entry for entry in dict.fromkeys(entries) if entry and not _MPI_SLOTS.fullmatch(entry)]
+
+
+def split_words(text: str) -> list[str]:
+    """At commas, semicolons and white space, except inside a range."""
+    return re.findall(_WORD, text)
+
+
+def hosts_in_word(word: str, port: int = DEFAULT_PORT) -> Iterator[Host]:
+    """One host, or those of a range. In `worker=gpu[1-4]`, the name is the role of them all."""
+    name, equals, addresses = word.rpartition("=")
+    if not RANGE.search(addresses):
+        yield parse_host(word, port)
+        return
+    for index, address in enumerate(expand(addresses)):
+        host = parse_host(name + equals + address, port)
+        role = host.given_name
+        yield replace(host, given_name=f"{role}-{index}", role=role.lower(), index=index) if role else host
 
 
 def _blank_out(pattern: re.Pattern[str], text: str) -> str:

@@ -13,8 +13,9 @@ from typing import Any
 from filelock import FileLock
 
 from ..cluster.allowlist import check_allowed
-from ..cluster.discovery import configured_hosts, parse_hosts, with_local_agents
+from ..cluster.discovery import configured_hosts, names_a_group, parse_hosts, with_local_agents
 from ..cluster.host import Host, merge_hosts, process_key
+from ..cluster.text import split_entries
 from ..config import Profiler, private_folder
 from ..errors import InputError, NotFoundError, ProfilerError, quoted
 
@@ -67,9 +68,12 @@ class Roster:
         """Hosts by their listed names or as anyone writes them; all that are listed if none is named."""
         if wanted is None:
             sources = self.sources()
-            if error := next((source.error for source in sources if source.error), None):
-                raise error
-            return [host for source in sources for host in source.hosts]
+            hosts = [host for source in sources for host in source.hosts]
+            for source in sources:
+                # A job that was added once and has ended must not stand in the way of the others.
+                if source.error and not (source.entry and hosts):
+                    raise source.error
+            return hosts
         listed = {host.name: host for host in self.hosts()}
         chosen: list[Host] = []
         for entry in wanted if isinstance(wanted, list) else [wanted]:
@@ -80,14 +84,17 @@ class Roster:
         return merge_hosts(chosen)
 
     def add(self, text: object) -> None:
-        hosts = self.select(text if text is not None else [])
+        """A source or a range is remembered as it is written, so a source is asked again each time."""
+        groups, others = _groups_and_others(text)
+        singles = self.select(others) if others or not groups else []
+        hosts = singles + parse_hosts(groups, self._profiler)
         for host in hosts:
             check_allowed(host, self._profiler)
         listed = self.hosts()
         merge_hosts([host for host in listed if not host.socket] + hosts)
         known = {process_key(host) for host in listed}
-        new = [_as_entry(host) for host in hosts if not host.socket and process_key(host) not in known]
-        self._change(lambda entries: list(dict.fromkeys(entries + new)))
+        new = [_as_entry(host) for host in singles if not host.socket and process_key(host) not in known]
+        self._change(lambda entries: list(dict.fromkeys(entries + new + groups)))
 
     def remove(self, entry: str) -> None:
         if entry not in self._entries():
@@ -116,6 +123,18 @@ def _read(source: Source, find: Callable[[], list[Host]]) -> Source:
     except ProfilerError as error:
         source.error = error
     return source
+
+
+def _groups_and_others(given: object) -> tuple[list[str], list[Any]]:
+    groups: list[str] = []
+    others: list[Any] = []
+    for item in given if isinstance(given, list) else [] if given is None else [given]:
+        entries = split_entries(item) if isinstance(item, str) else []
+        found = [entry.strip() for entry in entries if names_a_group(entry)]
+        groups += found
+        # Text without a group stays whole, since a listed name may hold spaces.
+        others += [entry for entry in entries if not names_a_group(entry)] if found else [item]
+    return groups, others
 
 
 def _as_entry(host: Host) -> str:

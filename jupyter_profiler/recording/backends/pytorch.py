@@ -19,6 +19,7 @@ import torch
 from .base import ProfilerBusy, TraceOptions
 from .joining import join_chrome_traces
 
+_DRAIN_S = 0.2
 _libc = ctypes.CDLL(None) if os.name == "posix" else None
 
 
@@ -39,6 +40,7 @@ class PyTorchBackend:
             with_stack=bool(options.python_tracer_level),
             experimental_config=config,
         )
+        self._all_threads = all_threads
         self._marks: list[tuple[str, int, int, int]] = []
         self._profile.__enter__()
         if torch.distributed.is_available() and torch.distributed.is_initialized():
@@ -46,7 +48,7 @@ class PyTorchBackend:
             torch.autograd._add_metadata_json("distributedInfo", json.dumps(job))
 
     def stop(self) -> bytes:
-        self._profile.__exit__(None, None, None)
+        self._halt()
         with tempfile.TemporaryDirectory(prefix="jupyter-profiler-") as folder:
             file = Path(folder, "trace.json")
             self._profile.export_chrome_trace(str(file))
@@ -54,7 +56,7 @@ class PyTorchBackend:
             return self._with_marks(file.read_bytes())
 
     def discard(self) -> None:
-        self._profile.__exit__(None, None, None)
+        self._halt()
         del self._profile
 
     @contextlib.contextmanager
@@ -66,6 +68,16 @@ class PyTorchBackend:
         finally:
             title = name if step is None else f"ProfilerStep#{step}"
             self._marks.append((title, threading.get_native_id(), began, time.time_ns()))
+
+    def _halt(self) -> None:
+        if self._all_threads:
+            # PyTorch frees its buffers without a lock, which crashes a thread that is recording an op.
+            # So first stop new ops from being recorded, and let those under way finish.
+            # It warns unless all three are named, whichever are recorded.
+            kinds = torch.profiler.ProfilerActivity
+            self._profile.toggle_collection_dynamic(False, {kinds.CPU, kinds.CUDA, kinds.XPU})
+            time.sleep(_DRAIN_S)
+        self._profile.__exit__(None, None, None)
 
     def _with_marks(self, data: bytes) -> bytes:
         if not self._marks:
