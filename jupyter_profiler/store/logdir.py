@@ -10,19 +10,21 @@ import shutil
 import tempfile
 import uuid
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Any
 
-from fsspec import AbstractFileSystem, url_to_fs
+from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
-from ..errors import NotFoundError, ProfilerError, SetupError, missing_extra, quoted
+from ..errors import NotFoundError, ProfilerError, SetupError, quoted
 from . import layout
 from .manifest import HostResult, Manifest
+from .manifest_cache import ManifestCache
+from .storage import check_bucket, for_each, open_filesystem
 
 TOP_LEVEL = "(top level)"
-_EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
 _Listing = dict[str, dict[str, Any]]
 
 
@@ -36,16 +38,6 @@ class Run:
 
     def to_json(self) -> dict[str, Any]:
         return {**self.manifest.to_json(), "path": self.path}
-
-
-def open_filesystem(location: str) -> tuple[AbstractFileSystem, str]:
-    try:
-        return url_to_fs(location)
-    except (ImportError, ValueError) as error:
-        protocol = location.partition("://")[0]
-        if isinstance(error, ImportError) and protocol in _EXTRAS:
-            raise missing_extra(_EXTRAS[protocol], f"A {protocol}:// path") from error
-        raise SetupError(f"{location} cannot be opened: {error}.", "Give a path or an fsspec URL.") from error
 
 
 class LogDir:
@@ -65,28 +57,21 @@ class LogDir:
 
     def runs(self) -> list[Run]:
         """Every folder with traces, at any depth, newest first."""
-        self.fs.invalidate_cache()
-        runs = []
-        folders = [""]
-        while folders:
-            folder = folders.pop()
-            listing = self._list(folder)
-            folders += (
-                posixpath.join(folder, name)
-                for name, entry in listing.items()
-                if entry["type"] == "directory" and not name.startswith(".")
-            )
-            if run := self._run_in(folder, listing):
-                runs.append(run)
+        check_bucket(self.location)
+        with self._reading():
+            listings = dict(self._walk()) if self.is_local else self._list_flat()
+            runs = self._runs_in(listings)
         return sorted(runs, key=lambda run: (_instant(run.manifest.started), run.manifest.id), reverse=True)
 
     def run(self, run_id: str) -> Run:
-        self.fs.invalidate_cache()
+        check_bucket(self.location)
         parent, _, name = run_id.rpartition("/")
         if all(part and not part.startswith(".") and "\0" not in part for part in run_id.split("/")):
             for folder in (posixpath.join(parent, layout.RUNS, name), "" if run_id == TOP_LEVEL else run_id):
-                if self._is_inside(folder) and (run := self._run_in(folder, self._list(folder))):
-                    return run
+                with self._reading():
+                    if self._is_inside(folder) and _holds_run(listing := self._list(folder)):
+                        entry = listing.get(layout.MANIFEST)
+                        return self._run_in(folder, listing, self._read(entry) if entry else b"")
         raise NotFoundError(
             f"There is no run {quoted(run_id)} in {self.location}.", "It may have been deleted."
         )
@@ -105,10 +90,12 @@ class LogDir:
                 os.rename(folder, trash)
                 shutil.rmtree(trash, ignore_errors=True)
             else:
-                self.fs.pipe_file(f"{folder}/{layout.UPLOADING}", b"")
-                self.fs.rm([file for file in self.fs.find(folder) if not file.endswith(layout.UPLOADING)])
-                self.fs.rm(folder, recursive=True)
-        except OSError as error:
+                # The marker goes last, so that what an interrupted deletion leaves is no run.
+                marker = f"{folder}/{layout.UPLOADING}"
+                self.fs.pipe_file(marker, b"")
+                for_each(self.fs.rm_file, set(self.fs.find(folder)) - {marker})
+                self.fs.rm_file(marker)
+        except Exception as error:  # Each storage library has its own errors.
             raise ProfilerError(
                 f"{run.path} cannot be deleted: {error}.", "Check its permissions."
             ) from error
@@ -139,32 +126,77 @@ class LogDir:
         expected = os.path.normpath(os.path.join(os.path.realpath(self.root), folder))
         return os.path.realpath(expected) == expected
 
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each storage library has its own errors.
+            raise SetupError(
+                f"The log dir {self.location} cannot be listed: {error}.", "Check its name and your access."
+            ) from error
+
+    def _walk(self) -> Iterator[tuple[str, _Listing]]:
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            listing = self._list(folder)
+            folders += (
+                posixpath.join(folder, name)
+                for name, entry in listing.items()
+                if entry["type"] == "directory" and not name.startswith(".")
+            )
+            if _holds_run(listing):
+                yield folder, listing
+
+    def _list_flat(self) -> dict[str, _Listing]:
+        """As `_walk`, in a request for each thousand objects rather than for each folder."""
+        listings: dict[str, _Listing] = {}
+        prefix = self.path("")
+        for path, entry in self.fs.find(self.root, detail=True).items():
+            folder, name = posixpath.split(path.removeprefix(prefix))
+            if path.startswith(prefix) and "/." not in f"/{folder}":
+                listings.setdefault(folder, {})[name] = entry
+        return {folder: listing for folder, listing in listings.items() if _holds_run(listing)}
+
     def _list(self, folder: str) -> _Listing:
         path = self.path(folder).rstrip("/") or "/"
         try:
             entries = self.fs.ls(path, detail=True)
         except FileNotFoundError:
             return {}
-        except Exception as error:  # Each storage library has its own errors.
+        except (OSError, ValueError):
             if folder and self.is_local:
                 return {}
-            raise SetupError(
-                f"The log dir {self.location} cannot be listed: {error}.", "Check its name and your access."
-            ) from error
+            raise
         return {
             posixpath.basename(name): entry
             for entry in entries
             if (name := entry["name"].rstrip("/")) != path and not entry.get("islink")
         }
 
-    def _run_in(self, folder: str, listing: _Listing) -> Run | None:
-        traces = [name for name in listing if layout.is_trace_name(name) and listing[name]["type"] == "file"]
-        if not traces or layout.UPLOADING in listing:
-            return None
-        manifest = None
-        if layout.MANIFEST in listing:
-            manifest = read_manifest(self.fs, self.path(folder))
-        manifest = manifest or self._describe_foreign(folder, {name: listing[name] for name in traces})
+    def _read(self, manifest: dict[str, Any]) -> bytes:
+        if not self.is_local:
+            return ManifestCache(self.fs, self.location).read(manifest)
+        try:
+            return self.fs.cat_file(manifest["name"])
+        except OSError:
+            return b""
+
+    def _runs_in(self, listings: dict[str, _Listing]) -> list[Run]:
+        entries = {folder: entry for folder in listings if (entry := listings[folder].get(layout.MANIFEST))}
+        if self.is_local:
+            texts = list(map(self._read, entries.values()))
+        else:
+            texts = ManifestCache(self.fs, self.location).read_all(list(entries.values()))
+        manifests = dict(zip(entries, texts, strict=True))
+        return [self._run_in(folder, listings[folder], manifests.get(folder, b"")) for folder in listings]
+
+    def _run_in(self, folder: str, listing: _Listing, manifest_text: bytes) -> Run:
+        traces = _traces_in(listing)
+        try:
+            manifest = Manifest.from_json(json.loads(manifest_text))
+        except ValueError:
+            manifest = self._describe_foreign(folder, traces)
         manifest.id = f"/{folder}".replace(f"/{layout.RUNS}/", "/").lstrip("/") or TOP_LEVEL
         files = sorted(traces) + [layout.MANIFEST] * (layout.MANIFEST in listing)
         return Run(manifest, self.url(folder), tuple(files))
@@ -174,9 +206,23 @@ class LogDir:
         try:
             started = datetime.strptime(posixpath.basename(folder), layout.RUN_ID_FORMAT)
         except ValueError:
-            started = self.fs.modified(self.path(folder, files[0]))
+            first = traces[files[0]]
+            listed = None if self.is_local else first.get("LastModified") or first.get("mtime")
+            started = listed if isinstance(listed, datetime) else self.fs.modified(first["name"])
         hosts = [HostResult(layout.trace_stem(file), file=file, bytes=traces[file]["size"]) for file in files]
         return Manifest(started=started.astimezone().isoformat(), status="complete", hosts=hosts)
+
+
+def _traces_in(listing: _Listing) -> _Listing:
+    return {
+        name: entry
+        for name, entry in listing.items()
+        if layout.is_trace_name(name) and entry["type"] == "file"
+    }
+
+
+def _holds_run(listing: _Listing) -> bool:
+    return layout.UPLOADING not in listing and bool(_traces_in(listing))
 
 
 def read_manifest(fs: AbstractFileSystem, folder: str) -> Manifest | None:

@@ -5,13 +5,20 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import posixpath
+import random
 import shutil
+import time
+import uuid
 from pathlib import Path
 from typing import Protocol
 
 from ..config import private_folder
 from . import layout
 from .logdir import LogDir
+from .storage import for_each
+
+_MOST_BACKOFF_S = 0.2
 
 
 class Publisher(Protocol):
@@ -66,7 +73,11 @@ class _Renamer:
 
 
 class _Uploader:
-    """Object storage has no rename. A create-only write claims the id, and a marker hides the upload."""
+    """Object storage has no rename. A claim reserves the id, and a marker hides the upload.
+
+    A writer stores a claim of its own and then lists the claims, so of two rivals at least one sees the other
+    and yields. That takes no conditional write, which some servers accept and ignore.
+    """
 
     def __init__(self, logdir: LogDir) -> None:
         self._logdir = logdir
@@ -76,25 +87,40 @@ class _Uploader:
         )
 
     def claim(self, run_id: str) -> None:
-        self._fs.invalidate_cache()
-        self._fs.pipe_file(self._claim_of(run_id), b"", mode="create")
-        if self._fs.exists(self._logdir.path(layout.RUNS, run_id)):
-            self._fs.rm_file(self._claim_of(run_id))
-            raise FileExistsError(run_id)
         (self.workspaces / run_id).mkdir(parents=True)
+        try:
+            name = f"{run_id}.{uuid.uuid4().hex}.claim"
+            (self.workspaces / run_id / name).touch()
+            self._fs.pipe_file(self._logdir.path(layout.STAGING, name), b"")
+            claims = [file for file in self._sizes_in(layout.STAGING) if file.startswith(f"{run_id}.")]
+            if name not in claims:
+                raise OSError("its server does not list a new file at once, so two writers could share a run")
+            # Checked second: a writer gives up its claim only after publishing.
+            if len(claims) > 1 or self._sizes_in(layout.RUNS, run_id):
+                raise FileExistsError(run_id)
+        except BaseException as error:
+            self._drop_claim(run_id)
+            if isinstance(error, FileExistsError):
+                # Rivals that both yield must not meet again at the next id.
+                time.sleep(random.uniform(0, _MOST_BACKOFF_S))
+            raise
 
     def publish(self, run_id: str, staged: Path) -> None:
         folder = self._logdir.path(layout.RUNS, run_id)
-        marker = f"{folder}/{layout.UPLOADING}"
-        files = {f"{folder}/{file.name}": file for file in staged.iterdir()}
-        self._fs.pipe_file(marker, b"")
-        self._fs.put([str(file) for file in files.values()], list(files))
-        self._fs.invalidate_cache()
-        sizes = {entry["name"]: entry["size"] for entry in self._fs.ls(folder, detail=True)}
-        for name, file in files.items():
-            if sizes.get(name) != file.stat().st_size:
+        present = self._sizes_in(layout.RUNS, run_id)
+        if present and layout.UPLOADING not in present:
+            ours = (staged / layout.MANIFEST).read_bytes()
+            if layout.MANIFEST in present and self._fs.cat_file(f"{folder}/{layout.MANIFEST}") == ours:
+                return  # Its writer died just after finishing.
+            raise FileExistsError(run_id)
+        files = list(staged.iterdir())
+        self._fs.pipe_file(f"{folder}/{layout.UPLOADING}", b"")
+        for_each(lambda file: self._fs.put_file(str(file), f"{folder}/{file.name}"), files)
+        sizes = self._sizes_in(layout.RUNS, run_id)
+        for file in files:
+            if sizes.get(file.name) != file.stat().st_size:
                 raise OSError(f"{file.name} did not arrive whole")
-        self._fs.rm_file(marker)
+        self._fs.rm_file(f"{folder}/{layout.UPLOADING}")
 
     def incoming(self, run_id: str) -> str:
         # TensorFlow can write to Google Cloud Storage by itself, and to no other object storage.
@@ -103,12 +129,21 @@ class _Uploader:
         return str(self.workspaces / run_id / "incoming")
 
     def release(self, run_id: str) -> None:
-        shutil.rmtree(self.workspaces / run_id, ignore_errors=True)
+        if "://" in (incoming := self.incoming(run_id)):
+            with contextlib.suppress(Exception):
+                for_each(self._fs.rm_file, self._fs.find(incoming))
+        self._drop_claim(run_id)
+
+    def _drop_claim(self, run_id: str) -> None:
         # A claim that stays behind only retires one second's name.
         with contextlib.suppress(Exception):
-            self._fs.rm_file(self._claim_of(run_id))
-            if "://" in self.incoming(run_id):
-                self._fs.rm(self.incoming(run_id), recursive=True)
+            for claim in (self.workspaces / run_id).glob("*.claim"):
+                self._fs.rm_file(self._logdir.path(layout.STAGING, claim.name))
+        shutil.rmtree(self.workspaces / run_id, ignore_errors=True)
 
-    def _claim_of(self, run_id: str) -> str:
-        return self._logdir.path(layout.STAGING, f"{run_id}.claim")
+    def _sizes_in(self, *folder: str) -> dict[str, int]:
+        try:
+            entries = self._fs.ls(self._logdir.path(*folder), detail=True)
+        except FileNotFoundError:
+            return {}
+        return {posixpath.basename(file["name"]): file["size"] for file in entries if file["type"] == "file"}

@@ -14,6 +14,7 @@ import os
 import shutil
 import time
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -23,10 +24,11 @@ from ..config import private_folder
 from ..errors import ProfilerError, SetupError
 from . import layout
 from .hooks import Hook, HookChain, HookFailed
-from .logdir import LogDir, open_filesystem
+from .logdir import LogDir, read_manifest
 from .manifest import HostResult, Manifest
 from .publishing import publisher_for
 from .rescue import Rescue
+from .storage import check_bucket, open_filesystem
 
 _log = logging.getLogger(__name__)
 # A workspace with no plan may be one that another process made a moment ago.
@@ -50,6 +52,7 @@ class StagedRun:
         cls, logdir: LogDir, manifest: Manifest, taken: Container[str] = (), hooks: Sequence[Hook] = ()
     ) -> StagedRun:
         """Gives the manifest an id that is not `taken`, and proves the log dir writable."""
+        check_bucket(logdir.location)
         recover(logdir)
         run = cls(logdir, manifest, hooks)
         try:
@@ -60,7 +63,7 @@ class StagedRun:
             for claim in run._claims:
                 run._publisher.release(claim)
             raise SetupError(
-                f"The log dir {logdir.location} cannot be written: {error}.",
+                f"The log dir {logdir.location} cannot be written: {str(error).rstrip('.')}.",
                 "Choose another log dir, or mend its permissions or free space.",
             ) from error
         return run
@@ -115,8 +118,7 @@ class StagedRun:
         except Exception as error:  # Each storage library has its own errors.
             self.manifest.status = "failed"
             raise ProfilerError(
-                f"The run could not be saved in {self._logdir.location}: {error}.",
-                f"The traces are kept in {self._keep_staged()}; copy or open them from there.",
+                f"The run could not be saved in {self._logdir.location}: {error}.", self._keep_for_later()
             ) from error
         self.discard()
         return self._logdir.url(layout.RUNS, self.manifest.id)
@@ -173,6 +175,13 @@ class StagedRun:
         except OSError as error:
             return f"No local disk could keep it either ({error}). Free some space and capture again."
 
+    def _keep_for_later(self) -> str:
+        """Says where the traces are."""
+        if self._logdir.is_local:
+            return f"The traces are kept in {self._keep_staged()}; copy or open them from there."
+        self._lock.release()
+        return f"The traces are kept in {self._staged}, and the next capture or listing uploads them."
+
     def _keep_staged(self) -> str:
         try:
             traces = [self._staged / host.file for host in self.manifest.hosts if host.file]
@@ -190,18 +199,25 @@ class StagedRun:
         if not self._lock.is_locked or not (self._workspace / layout.MANIFEST).exists():
             self._lock.release()
             return
+        if final := read_manifest(*open_filesystem(str(self._staged))):
+            self.manifest = replace(final, id=run_id)
+        else:
+            self._account_for_received()
+        self.publish()
+
+    def _account_for_received(self) -> None:
         received = {layout.trace_stem(file.name): file for file in self._staged.glob("*")}
         for host in self.manifest.hosts:
             if file := received.get(self.stems[host.name]):
                 host.status, host.file, host.bytes = "ok", file.name, file.stat().st_size
             else:
                 host.fail("lost", "The capturing process ended before this trace arrived. Capture again.")
-        self.publish()
 
 
 def recover(logdir: LogDir) -> None:
     """Publishes or clears this user's workspaces whose writers are gone."""
-    workspaces = publisher_for(logdir).workspaces
+    publisher = publisher_for(logdir)
+    workspaces = publisher.workspaces
     if workspaces.is_symlink() or not os.access(workspaces, os.R_OK) or not workspaces.is_dir():
         return
     for workspace in workspaces.iterdir():
@@ -212,11 +228,14 @@ def recover(logdir: LogDir) -> None:
                 plan = Manifest.from_json(json.loads((workspace / layout.MANIFEST).read_bytes()))
             except (FileNotFoundError, ValueError):
                 if time.time() - workspace.stat().st_mtime > _UNPLANNED_GRACE_S:
-                    shutil.rmtree(workspace, ignore_errors=True)
+                    publisher.release(workspace.name)
                 continue
             plan.id = workspace.name
+            check_bucket(logdir.location)
             StagedRun(logdir, plan)._resume(workspace.name)
         except (TimeoutError, FileNotFoundError):
             continue  # Its writer is alive, or has just finished.
+        except SetupError:
+            return  # The bucket is out of reach, as the caller is about to learn.
         except (OSError, ProfilerError) as error:
             _log.warning("The unfinished capture %s could not be recovered: %s", workspace, error)

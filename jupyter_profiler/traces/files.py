@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import posixpath
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
-from ..errors import NotFoundError
-from ..store.logdir import open_filesystem
+from ..errors import NotFoundError, ProfilerError
+from ..store.storage import check_bucket, identity_of, open_filesystem
 from .limits import MAX_XSPACE_BYTES, UnreadableTrace, too_large
 
 if TYPE_CHECKING:
@@ -36,9 +35,9 @@ class TraceFile:
             info = fs.info(path if "://" in location else os.path.realpath(path))
         except FileNotFoundError as error:
             raise NotFoundError(f"There is no file {location}.", "It may have been deleted.") from error
-        stamps = [info.get(key) for key in ("name", "size", "mtime", "created", "ino", "ETag", "generation")]
-        identity = hashlib.sha256(repr([fs.protocol, stamps]).encode()).hexdigest()[:32]
-        return cls(location, info["size"], identity, given_name, clock_offset_ns)
+        except Exception as error:  # Each storage library has its own errors.
+            raise ProfilerError(f"{location} cannot be opened: {error}.", "Check your access.") from error
+        return cls(location, info["size"], identity_of(fs, info), given_name, clock_offset_ns)
 
     @property
     def file_name(self) -> str:
@@ -56,6 +55,10 @@ class TraceFile:
                 f"{self.location} cannot be read: {error.strerror or error}.",
                 "Check that it is still there, and its permissions.",
             ) from error
+        except Exception:
+            # A bucket that has gone away is no fault of this file.
+            check_bucket(self.location)
+            raise
 
     def _parse(self, file: BinaryIO) -> Trace:
         name = self.file_name.lower()

@@ -7,13 +7,15 @@ import posixpath
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from ..errors import NotFoundError, ProfilerError
 from ..store import layout
-from ..store.logdir import LogDir, open_filesystem, read_manifest
+from ..store.logdir import LogDir, read_manifest
 from ..store.manifest import Manifest
+from ..store.storage import check_bucket, identity_of, open_filesystem
 from .files import TraceFile
 
 # Workers that each save their own trace name their folders by their own clocks.
@@ -45,7 +47,7 @@ def locate(paths: Sequence[str]) -> RunFiles:
 
 def _locate_one(location: str) -> RunFiles:
     fs, path = open_filesystem(location)
-    fs.invalidate_cache()
+    check_bucket(location)
     try:
         is_folder = fs.info(path if "://" in location else os.path.realpath(path))["type"] == "directory"
     except FileNotFoundError as error:
@@ -54,9 +56,7 @@ def _locate_one(location: str) -> RunFiles:
         raise ProfilerError(f"{location} cannot be opened: {error}.", "Check it and your access.") from error
     if not is_folder:
         manifest = read_manifest(fs, posixpath.dirname(path))
-        return RunFiles(
-            location, _trace_files(posixpath.dirname(location), [posixpath.basename(path)], manifest)
-        )
+        return RunFiles(location, _with_hosts([TraceFile.at(location)], manifest))
     folder = LogDir(location)
     if not fs.exists(folder.path(layout.RUNS)) and (run := _run_in(folder)):
         return run
@@ -70,16 +70,20 @@ def _locate_one(location: str) -> RunFiles:
 
 
 def _run_in(folder: LogDir) -> RunFiles | None:
-    present = _names_in(folder, folder.root)
+    present = _entries_in(folder, folder.root)
     if layout.UPLOADING in present:
-        raise NotFoundError(f"The upload of {folder.location} has not finished.", "Wait, or capture again.")
+        raise NotFoundError(
+            f"The upload of {folder.location} has not finished.",
+            "Wait, or list the log dir on the machine that captured it, which finishes the upload.",
+        )
     names = layout.one_file_a_host(
         name for name in present if layout.is_trace_name(name) or _holds_events(folder, name)
     )
     if not names:
         return None
     manifest = read_manifest(folder.fs, folder.root) if layout.MANIFEST in present else None
-    run = RunFiles(folder.location, _trace_files(folder.location, names, manifest), manifest)
+    files = [_trace_file(folder, name, present[name]) for name in names]
+    run = RunFiles(folder.location, _with_hosts(files, manifest), manifest)
     if manifest is None:
         if layout.MANIFEST in present:
             run.notes.append(f"{layout.MANIFEST} is damaged, so hosts that failed cannot be named.")
@@ -92,21 +96,31 @@ def _run_in(folder: LogDir) -> RunFiles | None:
     return run
 
 
-def _trace_files(folder: str, names: list[str], manifest: Manifest | None) -> list[TraceFile]:
+def _trace_file(folder: LogDir, name: str, entry: dict[str, Any]) -> TraceFile:
+    location = f"{folder.location}/{name}"
+    # A local entry may describe a link. A remote one saves a request for each host.
+    if folder.is_local:
+        return TraceFile.at(location)
+    return TraceFile(location, entry["size"], identity_of(folder.fs, entry))
+
+
+def _with_hosts(files: list[TraceFile], manifest: Manifest | None) -> list[TraceFile]:
     hosts = {host.file: host for host in manifest.hosts} if manifest else {}
     return [
-        TraceFile.at(f"{folder}/{name}", host.name, host.clock_offset_ns)
-        if (host := hosts.get(name))
-        else TraceFile.at(f"{folder}/{name}")
-        for name in names
+        replace(file, given_name=host.name, clock_offset_ns=host.clock_offset_ns)
+        if (host := hosts.get(file.file_name))
+        else file
+        for file in files
     ]
 
 
-def _names_in(store: LogDir, path: str) -> set[str]:
+def _entries_in(store: LogDir, path: str) -> dict[str, dict[str, Any]]:
     try:
-        return {posixpath.basename(entry.rstrip("/")) for entry in store.fs.ls(path, detail=False)}
+        return {
+            posixpath.basename(entry["name"].rstrip("/")): entry for entry in store.fs.ls(path, detail=True)
+        }
     except OSError:
-        return set()
+        return {}
 
 
 def _holds_events(folder: LogDir, name: str) -> bool:
@@ -129,9 +143,9 @@ def _split_capture_notes(folder: LogDir, names: list[str]) -> list[str]:
         return []
     hosts = set(map(layout.trace_stem, names))
     siblings = []
-    for other in sorted(_names_in(folder, parent) - {run_name}):
+    for other in sorted(_entries_in(folder, parent).keys() - {run_name}):
         if (then := _time_in(other)) and abs((then - when).total_seconds()) <= _SAME_CAPTURE_S:
-            files = filter(layout.is_trace_name, _names_in(folder, f"{parent}/{other}"))
+            files = filter(layout.is_trace_name, _entries_in(folder, f"{parent}/{other}"))
             if (others := set(map(layout.trace_stem, files))) and not others & hosts:
                 siblings.append(f"{other} ({', '.join(sorted(others))})")
     if not siblings:

@@ -60,6 +60,17 @@ def test_processes_never_share_a_folder(tmp_path):
     assert len(set(paths)) == len(LogDir(str(tmp_path)).runs()) == 45
 
 
+def test_a_name_taken_meanwhile_on_object_storage_is_left_alone():
+    logdir = LogDir(f"memory://{uuid.uuid4().hex}")
+    run = staged(logdir)
+    logdir.fs.pipe_file(logdir.path("plugins/profile", run.manifest.id, "b.xplane.pb"), b"theirs")
+    run.publish()
+    assert sorted(found.files for found in logdir.runs()) == [
+        ("a.xplane.pb", "capture.json"),
+        ("b.xplane.pb",),
+    ]
+
+
 def test_a_name_taken_by_another_tool_meanwhile_is_left_to_it(tmp_path):
     run = staged(LogDir(str(tmp_path)))
     theirs = tmp_path / "plugins/profile" / run.manifest.id
@@ -95,16 +106,27 @@ def test_a_trace_that_a_full_disk_refuses_is_kept_elsewhere(tmp_path, monkeypatc
     assert Path(host.message.split("kept in ")[1].rstrip("."), "a.xplane.pb").read_bytes() == b"trace"
 
 
-def test_an_interrupted_upload_is_not_taken_for_a_run(monkeypatch):
+def test_an_interrupted_upload_is_hidden_and_then_finished_from_the_local_copy(monkeypatch):
     logdir = LogDir(f"memory://{uuid.uuid4().hex}")
     run = staged(logdir)
-    put = logdir.fs.put
+    run.manifest.metadata["commit"] = "abc"
+    put_file = logdir.fs.put_file
 
     def put_then_fail(*arguments):
-        put(*arguments)
+        put_file(*arguments)
         raise ConnectionError("reset")
 
-    monkeypatch.setattr(logdir.fs, "put", put_then_fail)
-    with pytest.raises(ProfilerError, match=r"reset.*kept in"):
+    with monkeypatch.context() as patch, pytest.raises(ProfilerError, match=r"reset.*kept in"):
+        patch.setattr(logdir.fs, "put_file", put_then_fail)
         run.publish()
     assert logdir.runs() == []
+    recover(logdir)
+    (found,) = logdir.runs()
+    assert (found.manifest.status, found.manifest.metadata) == ("complete", {"commit": "abc"})
+
+
+def test_a_store_that_lists_late_is_refused(monkeypatch):
+    logdir = LogDir(f"memory://{uuid.uuid4().hex}")
+    monkeypatch.setattr(logdir.fs, "ls", lambda *_, **__: [])
+    with pytest.raises(ProfilerError, match="two writers could share a run"):
+        staged(logdir)
