@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jupyter_core.paths import jupyter_config_path, jupyter_data_dir, jupyter_runtime_dir
 from traitlets import Float, Int, List, TraitError, Unicode
@@ -15,6 +15,9 @@ from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 
 from .errors import InputError, SetupError
 from .units import parse_integer
+
+if TYPE_CHECKING:
+    from .cluster.subset import Subset
 
 HostEntry = str | Mapping[str, Any] | os.PathLike[str]
 Hosts = HostEntry | Iterable[HostEntry]
@@ -43,17 +46,22 @@ class Profiler(Configurable):
     """Where the job runs, where its traces go, and the limits on a capture."""
 
     hosts = _Entries(
-        help="Hosts to trace: host:port, name=host:port, a cluster spec, or the Path of a file with either."
+        help="Hosts to trace: host:port, name=host:port, gpu[01-04], k8s://NAMESPACE/SELECTOR, "
+        "slurm://JOB-ID, a cluster spec, or the Path of a file with any of these."
     ).tag(config=True)
     logdir = Unicode(help="The TensorBoard log dir: a path or an fsspec URL.").tag(config=True)
     port = Int(
-        None, allow_none=True, min=1, max=65535, help="The profiler port of a cluster spec's hosts."
+        None,
+        allow_none=True,
+        min=1,
+        max=65535,
+        help="The profiler port of a spec's tasks, pods and Slurm nodes.",
     ).tag(config=True)
     allowed_hosts = _Entries(
         Unicode(),
         default_value=None,
         allow_none=True,
-        help="What may be dialled: names, wildcards such as *.lab.example, or networks such as "
+        help="What may be dialled: names, ranges, wildcards such as *.lab.example, or networks such as "
         "10.0.0.0/8, each with an optional :port; and local-agents, for the user's agents on this "
         "machine. None allows every host.",
     ).tag(config=True)
@@ -73,9 +81,13 @@ class Profiler(Configurable):
         min=0.01,
         help="Seconds a host has to begin sending its trace, on top of twice the capture's duration.",
     ).tag(config=True)
+    scheduler = Unicode(
+        help="The address of a Dask scheduler, on whose workers the server analyses the log dir's runs."
+    ).tag(config=True)
     cache_bytes = Float(5e9, min=0, help="How much the cache of derived tables may hold.").tag(config=True)
 
     root = Unicode(help="The folder that a relative log dir starts from. The server sets it to its root.")
+    subset: Subset | None = None
     _arguments: frozenset[str] = frozenset()
 
     def find_hosts(self) -> Setting | None:
@@ -107,6 +119,7 @@ def load_profiler(
     logdir: PathLike | None = None,
     port: int | None = None,
     overrides: Config | None = None,
+    subset: Subset | None = None,
 ) -> Profiler:
     """The settings on Jupyter's config path, under `overrides`, under the arguments."""
     config = _read_config_files()
@@ -128,6 +141,7 @@ def load_profiler(
     except TraitError as error:
         raise SetupError(str(error), "Correct c.Profiler in Jupyter's config.") from error
     profiler._arguments = frozenset(arguments)
+    profiler.subset = subset
     return profiler
 
 
