@@ -25,4 +25,4 @@ def time_text(ns: float) -> str:
 
 def short(name: str) -> str:
     """C++ kernel names run to thousands of characters."""
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 21]}…{name[-20:]}"

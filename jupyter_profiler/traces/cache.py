@@ -15,7 +15,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,6 +29,22 @@ def cache_folder() -> Path:
     return user_cache_path("jupyter_profiler")
 
 
+class LastTrace:
+    """Where it is `kept`, the trace read last stays in memory for the next question about it."""
+
+    kept = False
+    _held: ClassVar[dict[str, Trace]] = {}
+
+    @classmethod
+    def read(cls, file: TraceFile) -> Trace:
+        if not cls.kept:
+            return file.read()
+        if file.identity not in cls._held:
+            cls._held.clear()
+            cls._held[file.identity] = file.read()
+        return cls._held[file.identity]
+
+
 class CachedTrace:
     """One host's trace, read from its file only if something is not in the cache."""
 
@@ -38,7 +54,7 @@ class CachedTrace:
 
     @cached_property
     def trace(self) -> Trace:
-        return self.file.read()
+        return LastTrace.read(self.file)
 
     @cached_property
     def info(self) -> TraceInfo:

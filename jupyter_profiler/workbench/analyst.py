@@ -28,7 +28,10 @@ def main() -> None:
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
     _yield_to_training()
     trim_startup()
+    from ..traces.cache import LastTrace
     from .questions import Questions
+
+    LastTrace.kept = True
 
     def send(header: dict[str, Any], body: bytes = b"") -> None:
         replies.write(json.dumps(header).encode() + b"\n" + body)

@@ -23,6 +23,7 @@ Progress = Callable[[int, int], None]
 class _Analyst:
     def __init__(self) -> None:
         self.topic: object = None
+        self.holds_timeline = False
         self.claims = 0
         self._turn = asyncio.Lock()
         self._process: asyncio.subprocess.Process | None = None
@@ -102,12 +103,13 @@ class Analysts:
         """The one used longest ago comes first."""
 
     async def ask(self, request: dict[str, Any], progress: Progress) -> bytes:
-        """A run's timeline goes back to the process that has it open."""
-        topic = (request["question"] == "timeline", request["paths"])
-        analyst = (
-            next((analyst for analyst in self._analysts if analyst.topic == topic), None) or self._free()
-        )
-        analyst.topic = topic
+        """What a tab asks about a run goes back to the process that has read it."""
+        topic = (request["question"] in ("report", "view", "timeline"), request["paths"])
+        analyst = next((analyst for analyst in self._analysts if analyst.topic == topic), None)
+        if analyst is None:
+            analyst = self._free()
+            analyst.topic, analyst.holds_timeline = topic, False
+        analyst.holds_timeline |= request["question"] == "timeline"
         self._analysts.remove(analyst)
         self._analysts.append(analyst)
         return await analyst.ask(request, progress)
@@ -123,8 +125,7 @@ class Analysts:
 
     def _free(self) -> _Analyst:
         for analyst in self._analysts:
-            holds_timeline = isinstance(analyst.topic, tuple) and analyst.topic[0]
-            if not analyst.claims and not holds_timeline:
+            if not analyst.claims and not analyst.holds_timeline:
                 return analyst
         if len(self._analysts) < _MOST_ANALYSTS:
             self._analysts.append(_Analyst())

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..breakdown import Breakdown
 from ..job import Job, JobHost
+from ..thresholds import UNEVEN_STEPS
 from ..wording import listed, time_text
 
 
@@ -38,7 +39,11 @@ def from_series(
 def cost(host: JobHost, series: str) -> str:
     """Like `83 ms a step (92%)`."""
     time, share = time_text(host.mean_ns(series)), host.share(series)
-    return f"{time} a step ({share:.0%})" if host.has_steps else f"{time} ({share:.0%} of the trace)"
+    if not host.has_steps:
+        return f"{time} ({share:.0%} of the trace)"
+    # The verdict goes on to give the median step, which uneven steps put far from the mean.
+    is_even = 1 / UNEVEN_STEPS < host.durations[host.steady].mean() / host.median_ns < UNEVEN_STEPS
+    return f"{time} a step ({share:.0%})" if is_even else f"{time} of the average step ({share:.0%})"
 
 
 def heaviest_op(breakdown: Breakdown, events: np.ndarray, part: str) -> str | None:
