@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,7 +32,7 @@ _T = TypeVar("_T")
 class Profile:
     """The traces of one run. Nothing is read until it is asked for, and what is derived is cached."""
 
-    def __init__(self, run: RunFiles, executor: Executor | None = None) -> None:
+    def __init__(self, run: RunFiles, executor: Any = None) -> None:
         self._run = run
         self._executor = executor
         self._progress: Progress | None = None
@@ -49,9 +48,10 @@ class Profile:
         """What is missing from the run or was left out of it, and the workers' own warnings."""
         return self._map(_nothing, "info")[1]
 
-    def report(self) -> Report:
-        """Why the job is slow, or what bounds it."""
-        hosts, notes = self._map(cached_summary, "summary")
+    def report(self, *, executor: Any = None) -> Report:
+        """Why the job is slow, or what bounds it. `executor` is as for `load`, for this call alone."""
+        reader = self if executor is None else self._on(executor)
+        hosts, notes = reader._map(cached_summary, "summary")
         return Report(Job(hosts), self, notes)
 
     def ops(
@@ -118,9 +118,12 @@ class Profile:
         self, function: Callable[[CachedTrace], _T], cached_as: str
     ) -> tuple[list[HostValue[_T]], list[str]]:
         """As `_map`, for work that leaves files on this machine, where an executor may not run."""
-        local = Profile(self._run)
-        local._progress = self._progress
-        return local._map(function, cached_as)
+        return self._on(None)._map(function, cached_as)
+
+    def _on(self, executor: Any) -> Profile:
+        profile = Profile(self._run, executor)
+        profile._progress = self._progress
+        return profile
 
     def __repr__(self) -> str:
         return f"<Profile of {len(self._run.files)} traces in {self.path}>"
@@ -138,10 +141,11 @@ class Profile:
         return hosts, [*self._run.notes, *unread, *own_notes]
 
 
-def load(path: Any, *more_paths: Any, executor: Executor | None = None) -> Profile:
+def load(path: Any, *more_paths: Any, executor: Any = None) -> Profile:
     """Opens a trace file, a run folder, or the newest run under a folder; local or an fsspec URL.
 
-    Several paths, or a list of them, are read as one run.
+    Several paths, or a list of them, are read as one run. `executor`, a concurrent.futures.Executor or a
+    dask.distributed Client, reduces each host's trace; its workers read the files themselves.
     """
     several = isinstance(path, Iterable) and not isinstance(path, str | bytes)
     paths = [getattr(item, "path", item) for item in (*(path if several else [path]), *more_paths)]

@@ -9,6 +9,7 @@ import click
 
 from ..analysis.profile import Profile, load
 from ..config import load_profiler
+from ..traces.executors import Scheduler
 from ..traces.rows import Rows
 from .screen import Screen
 
@@ -17,9 +18,11 @@ csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 
 
 @contextlib.contextmanager
-def opened(screen: Screen, paths: Sequence[str]) -> Iterator[Profile]:
+def opened(screen: Screen, paths: Sequence[str], scheduler: str = "") -> Iterator[Profile]:
     """The run at `paths`, or the log dir's newest, with progress shown while the block works on it."""
-    profile = load(paths or load_profiler().find_logdir().value)
+    profile = load(
+        paths or load_profiler().find_logdir().value, executor=Scheduler(scheduler) if scheduler else None
+    )
     with screen.counting("Reading traces") as profile._progress:
         yield profile
     profile._progress = None

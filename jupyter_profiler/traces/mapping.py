@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from ..errors import ProfilerError
 from ..startup import trim_startup
 from ..store.layout import trace_stem
+from . import executors
 from .cache import CachedTrace
 from .files import TraceFile
 from .limits import UnreadableTrace
@@ -40,18 +42,19 @@ def map_hosts(
     function: Callable[[CachedTrace], _T],
     files: Sequence[TraceFile],
     cached_as: str,
-    executor: Executor | None = None,
+    executor: Any = None,
     progress: Progress | None = None,
 ) -> tuple[list[HostValue[_T]], list[str]]:
     """The readable hosts in the order of their names, and a note for each other. Raises if none is readable.
 
-    `cached_as` is the cache entry whose presence makes `function` cheap.
+    `cached_as` is the cache entry whose presence makes `function` cheap. `executor` is what
+    `executors.as_executor` takes.
     """
     outcomes: dict[TraceFile, tuple[TraceInfo, _T] | UnreadableTrace] = {}
     report = progress or (lambda done, total: None)
     report(0, len(files))
-    with contextlib.nullcontext(executor) if executor else _local_pool(files, cached_as) as pool:
-        for file, outcome in _run(function, files, pool):
+    with _local_pool(files, cached_as) if executor is None else executors.as_executor(executor) as pool:
+        for file, outcome in _run(function, files, pool, is_ours=executor is None):
             outcomes[file] = outcome
             report(len(outcomes), len(files))
     errors = [outcome for file in files if isinstance(outcome := outcomes[file], UnreadableTrace)]
@@ -77,14 +80,16 @@ def _apply(function: Callable[[CachedTrace], _T], file: TraceFile) -> tuple[Trac
 
 
 def _run(
-    function: Callable[[CachedTrace], _T], files: Sequence[TraceFile], pool: Executor | None
+    function: Callable[[CachedTrace], _T], files: Sequence[TraceFile], pool: Executor | None, is_ours: bool
 ) -> Iterator[tuple[TraceFile, tuple[TraceInfo, _T] | UnreadableTrace]]:
     if pool is None:
         yield from ((file, _apply(function, file)) for file in files)
         return
-    futures = {pool.submit(_apply, function, file): file for file in files}
+    work = partial(_apply, function)
+    submit = pool.submit if is_ours else partial(executors.submit, pool)
+    futures = {submit(work, file): file for file in files}
     try:
-        yield from ((futures[future], future.result()) for future in as_completed(futures))
+        yield from ((futures[future], executors.result(future)) for future in as_completed(futures))
     except BrokenExecutor as error:
         raise ProfilerError(
             "A process that was reading a trace crashed or ran out of memory.",
