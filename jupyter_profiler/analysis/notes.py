@@ -59,11 +59,11 @@ def _host_notes(host: JobHost) -> Iterator[str]:
         yield "The trace has no events. Capture while the job is training."
         return
     if not host.has_steps:
-        yield "No whole step was seen, so shares are of the whole trace. Capture for longer."
+        yield "No whole step was seen, so shares are of the whole trace; capture for longer."
     elif facts["steps"]["source"] == "inferred":
         yield f"There are no step markers, so steps are inferred from {facts['steps']['basis']}."
     if host.has_steps and len(host.durations) < FEW_STEPS:
-        yield f"With so few steps ({len(host.durations)}), the figures are rough. Capture for longer."
+        yield f"With so few steps ({len(host.durations)}), the figures are rough; capture for longer."
     if facts["gpu_unseen"]:
         yield (
             "The job uses a GPU, but the trace has no device events, so its compute is not seen. Set the "

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .profile import Profile
 
 _MOST_HOSTS_IN_TEXT = 16
+_TOP_OPS = 8
 _TEXT_WIDTH = 100
 
 
@@ -62,6 +63,7 @@ class Report:
             "hosts": self.hosts,
             "findings": [self._finding_json(finding) for finding in self.findings],
             "notes": self.notes,
+            "top_ops": self._top_ops(),
         }
 
     def to_text(self) -> str:
@@ -72,6 +74,8 @@ class Report:
             title = paragraph(f"{rank}. {finding.kind} ({finding.share:.0%}).{message}", "   ")
             blocks.append(f"{title}\n{paragraph(f'   Fix: {finding.advice}', '   ')}")
         blocks.append(self._host_table())
+        if self._job.pace_setter is None and (ops := self._top_ops()):
+            blocks.append(Rows(pa.Table.from_pylist(ops)).to_text())
         blocks.append("\n".join(paragraph(f"Note: {note}", "      ") for note in self.notes))
         return "\n\n".join(filter(None, blocks))
 
@@ -87,13 +91,18 @@ class Report:
         if self.findings:
             return f"{self.findings[0].message} {timing}".strip()
         if pace is None:
-            return "No whole step was seen, and nothing in the trace stands out. Capture for longer."
+            return "No whole step was seen, and nothing in the trace stands out; capture for longer."
         parts = self._job.mean_parts_ms()
         bound = max(parts, key=lambda part: parts[part])
         share = parts[bound] / sum(parts.values())
         top_op = next(iter(pace.facts["top_ops"]), None)
         led_by = f", led by {short(top_op)}" if bound == "compute" and top_op else ""
         return f"No problem found. {timing[:-1]} and is bound by {PARTS[bound]} ({share:.0%}){led_by}."
+
+    def _top_ops(self) -> list[dict[str, Any]]:
+        """Of the typical host, for one step; or for the whole trace, without steps."""
+        ops = (self._job.pace_setter or self._job.hosts[0]).facts["top_ops"]
+        return [{"name": name, "self_ms": ns / 1e6} for name, ns in list(ops.items())[:_TOP_OPS]]
 
     def _finding_json(self, finding: Finding) -> dict[str, Any]:
         fields = asdict(finding)

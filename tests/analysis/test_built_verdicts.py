@@ -47,7 +47,8 @@ def test_a_healthy_run_says_what_bounds_it(tmp_path):
 def test_with_no_whole_step_the_ops_are_still_there(tmp_path):
     profile = jp.load(loop(tmp_path, [900]))
     assert profile.report().hosts[0]["steps"] is None
-    assert "Capture for longer" in profile.report().verdict
+    assert "capture for longer" in profile.report().verdict
+    assert profile.report().to_json()["top_ops"] == [{"name": "a", "self_ms": 900}]
     assert profile.ops()[0]["total_ms"] == 900
 
 
