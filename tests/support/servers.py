@@ -62,7 +62,7 @@ def private_jupyter_folders(home):
 
 
 @contextlib.contextmanager
-def jupyter_server(root, *arguments, env=None, python=sys.executable):
+def jupyter_server(root, *arguments, env=None, python=sys.executable, app="jupyterlab"):
     """Its Jupyter folders are beside `root`, so a second server on that root finds them again."""
     root = Path(root)
     home = root.with_name(f"{root.name}-home")
@@ -70,7 +70,7 @@ def jupyter_server(root, *arguments, env=None, python=sys.executable):
         folder.mkdir(parents=True, exist_ok=True)
     port, token = free_port(), secrets.token_hex(8)
     command = [
-        *(python, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
+        *(python, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
         *(f"--ServerApp.base_url={BASE_URL}", f"--ServerApp.root_dir={root}", "--ServerApp.port_retries=0"),
         "--LabApp.news_url=None",
         "--LabApp.extension_manager=readonly",
