@@ -63,7 +63,12 @@ class Workbench:
         if runs:
             await self.reports.analysts.warm_up()
         published = {run["id"] for run in runs}
-        running = [state for state in states if state["status"] == "running" and state["id"] not in published]
+        # An upload that failed may have been finished since.
+        self._unpublished = {
+            key: c for key, c in self._unpublished.items() if c.running or key not in published
+        }
+        states = [state for state in states if state["id"] not in published]
+        running = [state for state in states if state["status"] == "running"]
         for state in reversed([state for state in states if state["status"] != "running"]):
             older = (at for at, run in enumerate(runs) if run["started"] < state["started"])
             runs.insert(next(older, len(runs)), state)
