@@ -14,7 +14,7 @@ from typing import Any
 
 from .store.hooks import TraceToSave
 from .store.layout import XSPACE
-from .xspace_messages import XSpace
+from .xspace_schema import XSpace
 
 __all__ = ["git_commit", "strip_paths"]
 

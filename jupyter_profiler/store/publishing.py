@@ -48,10 +48,7 @@ class _Renamer:
 
     def claim(self, run_id: str) -> None:
         for folder in (self.workspaces, self._runs):
-            if not os.path.lexists(folder):
-                folder.mkdir(parents=True, exist_ok=True)
-            if not folder.is_dir() or not os.access(folder, os.W_OK):
-                raise PermissionError(f"{folder} is not a writable folder")
+            _make_writable(folder)
         (self.workspaces / run_id).mkdir()
         # Checked second: a writer gives up its workspace only after publishing.
         if os.path.lexists(self._runs / run_id):
@@ -61,8 +58,7 @@ class _Renamer:
     def publish(self, run_id: str, staged: Path) -> None:
         if os.path.lexists(self._runs / run_id):
             raise FileExistsError(run_id)
-        if not os.path.lexists(self._runs):
-            self._runs.mkdir(parents=True, exist_ok=True)
+        _make_writable(self._runs)
         staged.rename(self._runs / run_id)
 
     def incoming(self, run_id: str) -> str:
@@ -70,6 +66,14 @@ class _Renamer:
 
     def release(self, run_id: str) -> None:
         shutil.rmtree(self.workspaces / run_id, ignore_errors=True)
+
+
+def _make_writable(folder: Path) -> None:
+    # A file or a broken link in the way raises FileExistsError, which callers would take for a taken id.
+    with contextlib.suppress(FileExistsError):
+        folder.mkdir(parents=True)
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise PermissionError(f"{folder} is not a writable folder")
 
 
 class _Uploader:

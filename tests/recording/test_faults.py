@@ -93,11 +93,13 @@ def test_cancelling_the_coroutine_frees_the_worker(mock_host, tmp_path):
         ({"duration": 0}, "under 1 ms"),
         ({"host_tracer_level": 9}, "host tracer level"),
         ({"logdir": "a-file/logs"}, "cannot be written"),
+        ({"logdir": "a-broken-link"}, "cannot be written"),
     ],
 )
 def test_bad_input_is_refused_before_any_host_is_dialled(mock_host, tmp_path, monkeypatch, arguments, cause):
     monkeypatch.chdir(tmp_path)
     Path("a-file").touch()
+    Path("a-broken-link").symlink_to("nowhere")
     host = mock_host()
     with pytest.raises(InputError, match=cause):
         jp.capture(host.address, **arguments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from ...errors import ProfilerError
 
@@ -16,6 +16,11 @@ class TraceOptions:
     device_tracer_level: int = 1
     python_tracer_level: int = 0
     memory: bool = False
+
+
+class Stretch(NamedTuple):
+    began_ns: int
+    data: bytes
 
 
 class ProfilerBusy(ProfilerError):
@@ -42,5 +47,5 @@ class Backend(Protocol):
         """Marks a step, or without a number a region."""
 
     @staticmethod
-    def join(stretches: Sequence[bytes]) -> bytes:
+    def join(stretches: Sequence[Stretch]) -> bytes:
         """One trace from several stretches of this process."""

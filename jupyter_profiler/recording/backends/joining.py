@@ -3,43 +3,42 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-_ENVIRONMENT = "Task Environment"
+from .base import Stretch
 
 
-def join_chrome_traces(stretches: Sequence[bytes]) -> bytes:
-    whole, *later = (json.loads(data.decode(errors="replace"), strict=False) for data in stretches)
+def join_chrome_traces(stretches: Sequence[Stretch]) -> bytes:
+    whole, *later = (json.loads(data.decode(errors="replace"), strict=False) for _, data in stretches)
     for trace in later:
         whole["traceEvents"] += trace["traceEvents"]
     return json.dumps(whole).encode()
 
 
-def join_xspaces(stretches: Sequence[bytes]) -> bytes:
-    from ...xspace_messages import XSpace
+def join_xspaces(stretches: Sequence[Stretch]) -> bytes:
+    """Each counts time from its own start, which old TensorFlow does not record; so our clock places them."""
+    from ...xspace_schema import XSpace
 
-    whole, *later = map(XSpace.FromString, stretches)
-    began, ended = _window(whole)
-    for space in later:
-        its_began, its_ended = _window(space)
-        ended.uint64_value = its_ended.uint64_value
+    whole = XSpace.FromString(stretches[0].data)
+    for began_ns, data in stretches[1:]:
+        space = XSpace.FromString(data)
         whole.errors.extend(space.errors)
         whole.warnings.extend(space.warnings)
+        for ours, theirs in zip(_stop_time(whole), _stop_time(space), strict=False):
+            ours.uint64_value = theirs.uint64_value
         for plane in space.planes:
-            if plane.name != _ENVIRONMENT:
-                known = next((other for other in whole.planes if other.name == plane.name), None)
-                target = whole.planes.add(name=plane.name) if known is None else known
-                _append_plane(target, plane, its_began.uint64_value - began.uint64_value)
+            known = next((other for other in whole.planes if other.name == plane.name), None)
+            target = whole.planes.add(name=plane.name) if known is None else known
+            _append_plane(target, plane, began_ns - stretches[0].began_ns)
     return whole.SerializeToString()
 
 
-def _window(space: Any) -> tuple[Any, Any]:
-    """The stats that hold when the recording began and ended."""
-    plane = next(plane for plane in space.planes if plane.name == _ENVIRONMENT)
-    names = {entry.key: entry.value.name for entry in plane.stat_metadata}
-    stats = {names[stat.metadata_id]: stat for stat in plane.stats}
-    return stats["profile_start_time"], stats["profile_stop_time"]
+def _stop_time(space: Any) -> Iterator[Any]:
+    """The stat that holds when the recording ended, if there is one."""
+    for plane in space.planes:
+        keys = [entry.key for entry in plane.stat_metadata if entry.value.name == "profile_stop_time"]
+        yield from (stat for stat in plane.stats if stat.metadata_id in keys)
 
 
 def _append_plane(target: Any, plane: Any, later_ns: int) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from ... import marks
 from ...errors import ProfilerError, SetupError
-from .base import Backend, ProfilerBusy, TraceOptions
+from .base import Backend, ProfilerBusy, Stretch, TraceOptions
 
 _BACKENDS = {"tensorflow": "TensorFlowBackend", "jax": "JaxBackend", "pytorch": "PyTorchBackend"}
 _T = TypeVar("_T")
@@ -36,7 +37,7 @@ class Session:
             ) from error
         self._settings = (options, all_threads)
         self._backend: Backend | None = None
-        self._stretches: list[bytes] = []
+        self._stretches: list[Stretch] = []
         if not _in_use.acquire(blocking=False):
             raise ProfilerBusy
         try:
@@ -49,11 +50,12 @@ class Session:
         backend, self._backend = self._backend, None
         if backend is not None:
             marks.detach()
-            self._stretches.append(_guarded(backend.stop))
+            self._stretches.append(Stretch(self._began_ns, _guarded(backend.stop)))
 
     def resume(self) -> None:
         if self._backend is None:
             self._backend = _guarded(lambda: self._kind(*self._settings))
+            self._began_ns = time.time_ns()
             marks.attach(self._backend.mark)
 
     def discard(self) -> None:
@@ -72,7 +74,7 @@ class Session:
             _in_use.release()
         stretches, self._stretches = self._stretches, []
         return Recorded(
-            stretches[0] if len(stretches) == 1 else self._kind.join(stretches), self._kind.suffix
+            stretches[0].data if len(stretches) == 1 else self._kind.join(stretches), self._kind.suffix
         )
 
 

@@ -167,7 +167,8 @@ def _name_kinds(trace: Trace, planes: list[_Plane]) -> None:
 def _describe(plane: _Plane, rows: np.ndarray) -> tuple[list[tuple[str, str, str]], pa.Table]:
     """The name, display name and HLO category of these rows of the metadata, and their attributes."""
     defined = plane.event_names.values
-    _, display_names, stats = defined.take(pa.array(rows, mask=rows == len(defined))).flatten()
+    chosen = defined.take(pa.array(rows, mask=rows == len(defined)))
+    display_names, stats = (pc.struct_field(chosen, name) for name in ("display_name", "stats"))
     owners = stats.value_parent_indices().to_numpy()
     attributes = attributes_of(owners, stats.flatten(), plane.stat_names, KIND_ATTRIBUTES)
     hlo = attributes.filter(pc.equal(attributes["key"].cast(pa.string()), "hlo_category"))
