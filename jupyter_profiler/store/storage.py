@@ -30,7 +30,10 @@ def open_filesystem(location: str) -> tuple[AbstractFileSystem, str]:
     protocol = _bucket_protocol(location)
     try:
         if protocol is None:
-            return fsspec.url_to_fs(location, **({"use_listings_cache": False} if "://" in location else {}))
+            fs, path = fsspec.url_to_fs(location, skip_instance_cache=True)
+            # Not as an argument, which some file systems hand on to their client.
+            fs.dircache.use_listings_cache = False
+            return fs, path
         settings = frozenset(item for item in os.environ.items() if item[0].startswith(_CLIENT_VARIABLES))
         fs = _client(protocol, settings, os.getpid())
         return fs, fs._strip_protocol(location)

@@ -141,7 +141,8 @@ def test_a_scheduler_without_workers_is_not_waited_on_for_ever(run, monkeypatch)
 def test_a_scheduler_that_goes_away_midway_is_reported(run):
     with (
         local_cluster(0) as cluster,
-        Client(cluster.scheduler_address, timeout=1, set_as_default=False) as client,ThreadPoolExecutor(1) as thread
+        Client(cluster.scheduler_address, timeout=1, set_as_default=False) as client,
+        ThreadPoolExecutor(1) as thread,
     ):
         report = thread.submit(jp.load(run).report, executor=client)
         wait_until(lambda: cluster.scheduler.tasks)
