@@ -41,9 +41,8 @@ class WatchPlan:
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], profiler: Profiler) -> WatchPlan:
-        chosen = {"every": "5m", "keep": 20} | {
-            key: value for key, value in given.items() if value is not None
-        }
+        chosen: dict[str, Any] = {"every": "5m", "keep": 20}
+        chosen |= {key: value for key, value in given.items() if value is not None}
         options = CaptureOptions.parse(chosen, profiler)
         every = parse_seconds(chosen["every"], "interval")
         if every < options.duration:
