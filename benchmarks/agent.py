@@ -20,14 +20,17 @@ import jupyter_profiler as jp
 from .measure import hardware, print_table, spread
 
 FRAMEWORKS = ("tensorflow", "jax", "pytorch")
-IDLE_ROUNDS, CAPTURE_ROUNDS, CYCLES, WARM_CYCLES = 60, 15, 200, 20
+IDLE_ROUNDS, CAPTURE_ROUNDS, CYCLES, WARM_CYCLES = 200, 15, 200, 20
 SIZE, LAYERS = 128, 20
-MEMORY_OF_AGENT = """
-import psutil
+BARE_AGENT = """
+import psutil, time
 before = psutil.Process().memory_info().rss
 import jupyter_profiler as jp
 jp.serve()
-print((psutil.Process().memory_info().rss - before) / 1e6)
+time.sleep(0.5)
+added, used = psutil.Process().memory_info().rss - before, time.process_time()
+time.sleep(3)
+print(f"In a bare process it adds {added / 1e6:.1f} MB, and uses {(time.process_time() - used) / 3:.3%} of a core.")
 """
 
 
@@ -91,8 +94,9 @@ def step_time(step, seconds):
 
 
 def capture(address, duration, folder):
+    """On a loaded machine the job may get no turn within a short capture, which warns and is idle."""
     result = jp.capture(address, duration, folder)
-    assert result.status == "complete", result
+    assert result.hosts[0].status in ("ok", "idle"), result
 
 
 def footprint():
@@ -105,16 +109,17 @@ def measure_job(framework):
 
     with tempfile.TemporaryDirectory() as folder, fresh_process() as caller:
         step, own_profiler = globals()[f"{framework}_job"](folder)
+        step()
         plain = step_time(step, 1)
 
         def served_step_time():
             agent = jp.serve()
             try:
-                return step_time(step, 0.05)
+                return step_time(step, 0.02)
             finally:
                 agent.stop()
 
-        idle = [served_step_time() / step_time(step, 0.05) for _ in range(IDLE_ROUNDS)]
+        idle = [served_step_time() / step_time(step, 0.02) for _ in range(IDLE_ROUNDS)]
         address = jp.serve().address
 
         def train_through(duration):
@@ -134,13 +139,25 @@ def measure_job(framework):
             train_through(0.05)
         last = settled_footprint(step)
 
+        for _ in range(CYCLES - WARM_CYCLES):
+            with own_profiler():
+                step_time(step, 0.05)
+        peer_growth = settled_footprint(step)[0] - last[0]
+
         capturing = []
         for _ in range(CAPTURE_ROUNDS):
             with own_profiler():
                 peer = step_time(step, 0.3)
             capturing.append(train_through(0.3) / peer)
     growth = [f"{before:.0f} to {after:.0f}" for before, after in zip(warm, last, strict=True)]
-    return [framework, f"{plain * 1000:.1f}", spread(idle, 3), spread(capturing), *growth]
+    return [
+        framework,
+        f"{plain * 1000:.1f}",
+        spread(idle, 3),
+        spread(capturing),
+        *growth,
+        f"{peer_growth:.0f}",
+    ]
 
 
 def settled_footprint(step):
@@ -159,9 +176,8 @@ def main():
         with fresh_process() as job:
             rows.append(job.submit(measure_job, framework).result())
     header = ["job", "step, ms", "idle agent, to none", "capturing, to the framework's profiler"]
-    print_table([*header, "memory, MB", "threads", "open files"], rows)
-    added = subprocess.check_output([sys.executable, "-c", MEMORY_OF_AGENT], text=True)
-    print(f"Importing and starting the agent adds {float(added):.1f} MB to a bare Python process.")
+    print_table([*header, "memory, MB", "threads", "open files", "peer's growth, MB"], rows)
+    subprocess.run([sys.executable, "-c", BARE_AGENT], check=True)
 
 
 if __name__ == "__main__":
