@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 LAB_SOURCES := $(shell find labextension -type f -not -path '*/node_modules/*' -not -path '*/lib/*' \
 	-not -name '*.tsbuildinfo')
 
-.PHONY: demo test test-cluster lint bench
+.PHONY: demo test test-cluster test-installs lint bench
 
 demo: .venv/.demo .venv/.lab
 	exec $(BIN)/jupyter-profiler demo $(ARGS)
@@ -18,6 +18,10 @@ test: .venv/.dev .venv/.lab .venv/.browser .venv-tf220/.installed
 # The second tier: tests against real S3, Kubernetes, Slurm and Dask servers, which they start on loopback.
 test-cluster: .venv/.dev .venv/.lab .venv-tf220/.installed .servers/.installed
 	$(BIN)/pytest tests/cluster_tier $(ARGS)
+
+# Installs the last commit into clean environments, and uses each.
+test-installs: .venv/.dev .venv/.browser
+	$(BIN)/pytest tests/installs --timeout=900 $(ARGS)
 
 lint: .venv/.dev .venv/.lab
 	$(BIN)/ruff check .
@@ -33,6 +37,7 @@ bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.pytorch_reader
 	$(BIN)/python -m benchmarks.timeline
+	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.zoo score
 
 .venv/.created:

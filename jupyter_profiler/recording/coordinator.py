@@ -20,12 +20,15 @@ from ..store.layout import XSPACE
 from ..store.logdir import LogDir
 from ..store.manifest import HostResult, Manifest, timestamp
 from ..store.staging import StagedRun
-from . import faults
+from . import descriptors, faults
 from .client import Connection, Delivery
+from .dialling import Dialler
+from .lateness import late_start_note
 from .options import CaptureOptions
 
 _log = logging.getLogger(__name__)
-_MIN_LEAD_S = 0.06
+# An observer reads every host's state, so news of single hosts is passed on together.
+_NEWS_PAUSE_S = 0.1
 _RETRY_PAUSE_S = 0.5
 # Memory follows this many traces, however many hosts there are.
 _CONCURRENT_READS = 16
@@ -57,6 +60,7 @@ class Coordinator:
         self._phase = "connecting"
         self._start_time: float | None = None
         self._cancelled = False
+        self._news: asyncio.TimerHandle | None = None
         self._gathering = asyncio.ensure_future(self._gather_traces())
         self._finishing = asyncio.ensure_future(self._finish())
 
@@ -64,7 +68,7 @@ class Coordinator:
     async def start(
         cls, hosts: Sequence[Host], options: CaptureOptions, profiler: Profiler, taken: Container[str] = ()
     ) -> Coordinator:
-        """Raises before any tracing if a host is not allowed or the log dir cannot be written."""
+        """Raises before any tracing if a host is not allowed, they are too many, or the log dir cannot be written."""
         if not hosts:
             raise no_hosts_error(profiler)
         for host in hosts:
@@ -77,9 +81,14 @@ class Coordinator:
             hosts=[HostResult(h.name, h.address, "connecting", role=h.role, index=h.index) for h in hosts],
         )
         location = profiler.find_logdir().value
-        staged = await asyncio.to_thread(
-            lambda: StagedRun.begin(LogDir(location), manifest, taken, active_hooks(profiler))
-        )
+        descriptors.limit.reserve(len(hosts))
+        try:
+            staged = await asyncio.to_thread(
+                lambda: StagedRun.begin(LogDir(location), manifest, taken, active_hooks(profiler))
+            )
+        except BaseException:
+            descriptors.limit.release(len(hosts))
+            raise
         return cls(hosts, options, profiler, staged)
 
     @property
@@ -133,17 +142,18 @@ class Coordinator:
         except ProfilerError as error:
             self.error = error
         finally:
+            descriptors.limit.release(len(self.manifest.hosts))
             self._connections.clear()
             self._enter("")
 
     async def _gather_traces(self) -> None:
         not_before = time.time() + self._options.delay
         for retries_left in range(self._options.retries, -1, -1):
-            round_trips = await asyncio.gather(*map(self._connect, self._hosts("connecting")))
+            dialler = Dialler(self._profiler.connect_timeout)
+            await asyncio.gather(*(self._connect(host, dialler) for host in self._hosts("connecting")))
             if not self._hosts("waiting"):
                 return
-            # Requests go out as the probes did, so the slowest probe bounds how long they take to arrive.
-            lead = _MIN_LEAD_S + max(round_trips)
+            lead = dialler.lead()
             self._enter("waiting")
             await asyncio.sleep(not_before - lead - time.time())
             await self._record_window(time.time() + lead)
@@ -155,16 +165,14 @@ class Coordinator:
             self._enter("connecting", again)
             await asyncio.sleep(_RETRY_PAUSE_S)
 
-    async def _connect(self, host: HostResult) -> float:
-        """How long the host took to answer."""
+    async def _connect(self, host: HostResult, dialler: Dialler) -> None:
         for retries_left in range(self._options.retries, -1, -1):
-            began = time.monotonic()
             try:
-                await self._connections[host.name].open()
+                await dialler.open(self._connections[host.name])
             except faults.HostFault as fault:
                 if fault.status != "unreachable" or not retries_left:
                     host.fail(fault.status, fault.message)
-                    break
+                    return
                 await asyncio.sleep(_RETRY_PAUSE_S)
             else:
                 host.status, host.message = "waiting", ""
@@ -172,8 +180,7 @@ class Coordinator:
                     host.clock_offset_ns = agent.clock_offset_ns
                     if host.role is None and agent.rank is not None:
                         host.role, host.index = "rank", agent.rank
-                return time.monotonic() - began
-        return 0.0
+                return
 
     async def _record_window(self, start: float) -> None:
         self._start_time = start
@@ -204,25 +211,34 @@ class Coordinator:
     async def _record(
         self, host: HostResult, start: float, session_id: str, deadline: asyncio.Future[None]
     ) -> None:
+        connection = self._connections[host.name]
         try:
             delivery = Delivery(self._staged.incoming, session_id, self._staged.stems[host.name])
-            pending = self._connections[host.name].request(start, self._options, delivery)
-            await pending.wait(deadline)
+            pending = connection.request(start, self._options, delivery)
+            # Each host waits on a future of its own: leaving a shared one takes a search through all the others.
+            await pending.wait(asyncio.shield(deadline))
             async with self._reads:
                 data, suffix = await pending.read()
                 if data:
-                    await asyncio.to_thread(self._staged.save, host, data, suffix)
+                    await asyncio.to_thread(self._save, host, start, data, suffix)
             if not data:
-                await self._collect_file(host, session_id)
-            elif self._options.memory and suffix != XSPACE and host.status == "ok":
-                host.message = _NO_ALLOCATIONS
+                await self._collect_file(host, start, session_id)
         except faults.HostFault as fault:
             host.fail(fault.status, fault.message)
         except Exception as error:
             self._blame(error, [host])
-        self._notify()
+        await connection.close()
+        self._news = self._news or asyncio.get_running_loop().call_later(_NEWS_PAUSE_S, self._notify)
 
-    async def _collect_file(self, host: HostResult, session_id: str) -> None:
+    def _save(self, host: HostResult, start: float, data: bytes, suffix: str = XSPACE) -> None:
+        if self._connections[host.name].agent:
+            note = _NO_ALLOCATIONS if self._options.memory and suffix != XSPACE else ""
+        else:
+            note = late_start_note(data, start)
+        self._staged.save(host, data, suffix)
+        host.message = host.message or note
+
+    async def _collect_file(self, host: HostResult, start: float, session_id: str) -> None:
         for pause in _DELIVERY_PAUSES_S:
             await asyncio.sleep(pause)
             async with self._reads:
@@ -230,7 +246,7 @@ class Coordinator:
                 if data == b"":
                     raise faults.too_large()
                 if data:
-                    return await asyncio.to_thread(self._staged.save, host, data)
+                    return await asyncio.to_thread(self._save, host, start, data)
         raise faults.not_delivered(f"wrote it on its own disk, under {self._staged.incoming}")
 
     def _hosts(self, *statuses: str) -> list[HostResult]:
@@ -243,6 +259,9 @@ class Coordinator:
         self._notify()
 
     def _notify(self) -> None:
+        if self._news:
+            self._news.cancel()
+            self._news = None
         try:
             self.on_change(self)
         except Exception:

@@ -99,7 +99,7 @@ def idle() -> HostFault:
 def overdue() -> HostFault:
     return HostFault(
         "timeout",
-        "It did not send its trace in time. Check that the process is not hung and that its clock is right; "
+        "It did not send its trace in time. Check that it is not hung or cut off, and that its clock is right; "
         "for very large traces, capture for less or raise c.Profiler.collect_timeout.",
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import grpc
@@ -19,6 +20,7 @@ from .protocol import SERVICE, ProfileOptions, ProfileRequest, ProfileResponse, 
 # A worker remembers every id that it is told to terminate, so all probes use the same one.
 _PROBE_ID = "jupyter-profiler-probe"
 _TRANSFER_TIMEOUT_S = 180
+_TRANSFER_CHECK_S = 1.0
 # No keepalive: workers end healthy captures over "too many pings".
 _CHANNEL_OPTIONS = (
     ("grpc.max_receive_message_length", -1),
@@ -43,7 +45,7 @@ class StockLink:
     async def open(self) -> None:
         self._channel = grpc.aio.insecure_channel(f"dns:///{self._host.address}", _CHANNEL_OPTIONS)
         try:
-            await self._terminate(_PROBE_ID)
+            await self._terminate(_PROBE_ID, self._profiler.connect_timeout)
         except grpc.aio.AioRpcError as error:
             raise faults.probe_fault(error, self._host.address, self._profiler.connect_timeout) from error
 
@@ -71,29 +73,45 @@ class StockLink:
         )
         # Opened as a stream, although the reply is single, so that we choose when to read it.
         call: Any = self._channel.unary_stream(f"/{SERVICE}/Profile")(request.SerializeToString())
-        return PendingTrace(call, self._host.address, folder)
+        return PendingTrace(call, self._host.address, folder, self._until_silent)
 
     async def stop(self, session_id: str) -> None:
         with contextlib.suppress(grpc.aio.AioRpcError, grpc.aio.UsageError):
-            await self._terminate(session_id)
+            await self._terminate(session_id, self._profiler.connect_timeout)
 
     async def close(self) -> None:
         if self._channel is not None:
             await self._channel.close()
 
-    async def _terminate(self, session_id: str) -> None:
+    async def _until_silent(self) -> None:
+        """gRPC shows no progress within a reply, so probes tell a slow transfer from a dead one."""
+        patience = max(self._profiler.connect_timeout, self._profiler.collect_timeout)
+        while True:
+            await asyncio.sleep(_TRANSFER_CHECK_S)
+            try:
+                await self._terminate(_PROBE_ID, patience)
+            except grpc.aio.AioRpcError as error:
+                if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                    return
+
+    async def _terminate(self, session_id: str, timeout: float) -> None:
         assert self._channel is not None
         request = TerminateRequest(session_id=session_id).SerializeToString()
-        await self._channel.unary_unary(f"/{SERVICE}/Terminate")(
-            request, timeout=self._profiler.connect_timeout
-        )
+        await self._channel.unary_unary(f"/{SERVICE}/Terminate")(request, timeout=timeout)
 
 
 class PendingTrace:
-    def __init__(self, call: grpc.aio.UnaryStreamCall[bytes, bytes], address: str, incoming: str) -> None:
+    def __init__(
+        self,
+        call: grpc.aio.UnaryStreamCall[bytes, bytes],
+        address: str,
+        incoming: str,
+        until_silent: Callable[[], Awaitable[None]],
+    ) -> None:
         self._call = call
         self._address = address
         self._incoming = incoming
+        self._until_silent = until_silent
 
     async def wait(self, deadline: asyncio.Future[None]) -> None:
         """Returns when the worker has its answer ready, without taking it in."""
@@ -108,15 +126,22 @@ class PendingTrace:
 
     async def read(self) -> tuple[bytes, str]:
         """The trace and its suffix. The trace is empty if the worker wrote it to its own disk."""
+        reading: asyncio.Future[Any] = asyncio.ensure_future(self._call.read())
+        silence = asyncio.ensure_future(self._until_silent())
         try:
-            message = await asyncio.wait_for(self._call.read(), _TRANSFER_TIMEOUT_S)
-            reply = ProfileResponse.FromString(message or b"")
-        except asyncio.TimeoutError as error:
-            raise faults.overdue() from error
+            await asyncio.wait(
+                [reading, silence], timeout=_TRANSFER_TIMEOUT_S, return_when=asyncio.FIRST_COMPLETED
+            )
+            if not reading.done():
+                raise faults.overdue()
+            reply = ProfileResponse.FromString(reading.result() or b"")
         except grpc.aio.AioRpcError as error:
             raise faults.capture_fault(error, self._address, self._incoming) from error
         except DecodeError as error:
             raise faults.HostFault("error", "Its reply is not a trace. Check the port.") from error
+        finally:
+            reading.cancel()
+            silence.cancel()
         if reply.empty_trace:
             raise faults.idle()
         return reply.xspace, XSPACE
