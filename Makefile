@@ -85,8 +85,8 @@ bench: .venv/.dev .venv/.lab
 
 .servers/.installed: .servers/.conda
 	@export PATH="$$PATH:/usr/sbin"; \
-	if command -v slurmctld && command -v scontrol && command -v ip; then :; \
+	if command -v slurmctld && command -v slurmd && command -v scontrol && command -v ip; then :; \
 	elif [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update && \
-		DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends slurmctld slurm-client iproute2; \
-	else echo "Install the packages slurmctld, slurm-client and iproute2, and run it again." >&2; exit 1; fi
+		DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends slurmctld slurmd slurm-client iproute2; \
+	else echo "Install the packages slurmctld, slurmd, slurm-client and iproute2, and run it again." >&2; exit 1; fi
 	touch $@

@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_profiler.cluster.allowlist import check_allowed
+from jupyter_profiler.cluster.allowlist import check_allowed, is_allowed
 from jupyter_profiler.cluster.host import parse_host
 from jupyter_profiler.config import Profiler
 from jupyter_profiler.errors import ForbiddenError
@@ -21,3 +21,9 @@ def test_allowed(host):
 def test_refused(host):
     with pytest.raises(ForbiddenError, match="allowed_hosts"):
         check_allowed(parse_host(host), Profiler(allowed_hosts=RULES))
+
+
+def test_a_rule_may_hold_ranges():
+    profiler = Profiler(allowed_hosts=["gpu[01-04,07]:6009, r[1-2]n*", "[::1]:[7-8]"])
+    hosts = ["gpu04", "gpu07", "r2n9:1", "[::1]:8", "gpu05", "gpu4", "gpu0", "gpu01:22", "r3n1", "[::1]:9"]
+    assert [host for host in hosts if is_allowed(parse_host(host), profiler)] == hosts[:4]
