@@ -3,40 +3,51 @@ import { WidgetTracker } from '@jupyterlab/apputils';
 import { UUID } from '@lumino/coreutils';
 
 import type { HttpBackend } from '../backends/http';
-import type { Capture } from '../state/backend';
+import type { RunName } from '../state/backend';
 import { titleOf } from '../views/format';
+import { addTab } from './placing';
 import { RunComparison, RunReport, ViewTab } from './tabs';
 
 const OPEN = 'jupyter-profiler:open-runs';
 
 /** One id opens its report; two, their comparison. */
-type Runs = { ids: string[]; title: string };
+type Runs = { ids: string[]; titles: string[] };
 
 /** Gives the function that opens captures in a tab, which comes back after a reload. */
 export function addRunTabs(
   app: JupyterFrontEnd,
   backend: HttpBackend,
   restorer: ILayoutRestorer | null
-): (...captures: Capture[]) => void {
+): (...captures: RunName[]) => void {
   const tracker = new WidgetTracker<ViewTab>({ namespace: 'jupyter-profiler-runs' });
   const shown = new WeakMap<ViewTab, Runs>();
-  const nameOf = (runs: Runs) => JSON.stringify(runs.ids);
+  // The saved layout knows a tab by this name, so a swap must not change it.
+  const nameOf = (runs: Runs) => JSON.stringify([...runs.ids].sort());
 
+  const assign = (tab: ViewTab, runs: Runs) => {
+    tab.title.label = runs.titles.join(' vs ');
+    tab.title.caption = `${runs.ids.length > 1 ? 'Comparison' : 'Profile'}: ${runs.ids.join(' and ')}`;
+    shown.set(tab, runs);
+  };
+  const swap = (tab: ViewTab) => {
+    const { ids, titles } = shown.get(tab)!;
+    assign(tab, { ids: [...ids].reverse(), titles: [...titles].reverse() });
+    void tracker.save(tab);
+    tab.update();
+  };
   const create = (runs: Runs) => {
-    const [id, other] = runs.ids;
-    const tab = new ViewTab(() =>
-      other ? (
-        <RunComparison backend={backend} ids={[id, other]} />
+    const tab: ViewTab = new ViewTab(() => {
+      const [id, other] = shown.get(tab)!.ids;
+      return other ? (
+        <RunComparison backend={backend} ids={[id, other]} onSwap={() => swap(tab)} />
       ) : (
         <RunReport backend={backend} source={{ id }} />
-      )
-    );
+      );
+    });
     tab.id = `jupyter-profiler-${UUID.uuid4()}`;
-    tab.title.label = runs.title;
-    tab.title.caption = `${other ? 'Comparison' : 'Profile'}: ${runs.ids.join(' and ')}`;
-    shown.set(tab, runs);
+    assign(tab, runs);
     void tracker.add(tab);
-    app.shell.add(tab, 'main');
+    addTab(app.shell, tab);
     return tab;
   };
   app.commands.addCommand(OPEN, {
@@ -57,6 +68,6 @@ export function addRunTabs(
   return (...captures) =>
     void app.commands.execute(OPEN, {
       ids: captures.map(capture => capture.id),
-      title: captures.map(titleOf).join(' vs ')
+      titles: captures.map(titleOf)
     });
 }

@@ -7,6 +7,7 @@ import type { HttpBackend } from '../backends/http';
 import { messageOf, type Capture } from '../state/backend';
 import { Notice, Status } from '../views/controls';
 import { profilerIcon } from './icon';
+import { addTab } from './placing';
 
 const OPEN = 'jupyter-profiler:open-run-in-tensorboard';
 
@@ -54,9 +55,7 @@ class TensorBoardTab extends Widget {
     this.run = run;
     this.title.caption = `TensorBoard: ${run}`;
     this.showPlaceholder(<Status status="connecting" text="Starting TensorBoard…" />);
-    if (!this.isAttached) {
-      this.shell.add(this, 'main');
-    }
+    addTab(this.shell, this);
     this.shell.activateById(this.id);
     try {
       const url = await this.backend.tensorboardUrl(run);
