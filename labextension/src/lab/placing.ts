@@ -5,6 +5,7 @@ import type { Widget } from '@lumino/widgets';
 export function addTab(shell: JupyterFrontEnd.IShell, tab: Widget): void {
   for (const area of ['main', 'down', 'right']) {
     if (!tab.parent) {
+      tab.toggleClass('jprof-beside-notebook', area !== 'main');
       shell.add(tab, area);
     }
   }
