@@ -41,7 +41,7 @@ OPEN_AND_DRAW = """async id => {
         return find();
     };
     const started = performance.now();
-    jupyterapp.commands.execute('jupyter-profiler:open-runs', { ids: [id], title: id });
+    jupyterapp.commands.execute('jupyter-profiler:open-runs', { ids: [id], titles: [id] });
     const tabs = () => [...document.querySelectorAll('.jprof-report [role=tab]')];
     (await until(() => tabs().find(tab => tab.textContent === 'Timeline'))).click();
     const clicked = performance.now();

@@ -110,3 +110,22 @@ test.each([
   await listing;
   expect(workbench.state.captures).toEqual(expected);
 });
+
+test('a thousand hosts are probed less often', async () => {
+  const hosts = vi.fn(async () => Array.from({ length: 1000 }, (_, index) => host(`h${index}`)));
+  open({ hosts });
+  workbench.setVisible(true);
+  await vi.advanceTimersByTimeAsync(120_000);
+  expect(hosts.mock.calls.length).toBeLessThanOrEqual(4);
+});
+
+test("a watch's capture is neither followed nor announced", async () => {
+  const statuses: Capture['status'][] = ['running', 'complete'];
+  open({ captures: async () => [{ ...capture(statuses.shift()!), metadata: { watch: 'w' } }] });
+  const finished = vi.fn();
+  workbench.finished.connect(finished);
+  await workbench.resume();
+  expect(workbench.busy).toBe(false);
+  await workbench.resume();
+  expect(finished).not.toHaveBeenCalled();
+});

@@ -19,6 +19,11 @@ class Lab:
         self.page.reload()
         self._wait_until_ready()
 
+    def wait_until_saved(self, text):
+        """Lab saves its workspace a moment after each change."""
+        while text not in self.server.request("lab/api/workspaces/default").body.decode():
+            self.page.wait_for_timeout(100)
+
     def _wait_until_ready(self):
         self.page.wait_for_function("window.jupyterapp")
         self.page.evaluate("jupyterapp.restored.then(() => null)")

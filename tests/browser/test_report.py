@@ -62,16 +62,11 @@ def test_from_the_sidebar_to_reports_that_download_compare_and_come_back(
     report.get_by_role("button", name="Swap").click()
     expect(report.get_by_role("region", name="New findings")).to_contain_text("Input bound")
 
-    wait_until_saved(lab, "starved vs fed")
+    lab.wait_until_saved('["fed", "starved"]')
     lab.reload()
     expect(report.get_by_role("table", name="Parts")).to_contain_text("Input wait")
     lab.page.locator(".lm-DockPanel-tabBar").get_by_text(MARKUP).click()
     expect(report).to_contain_text("holds up the other hosts")
-
-
-def wait_until_saved(lab, text):
-    while text not in lab.server.request("lab/api/workspaces/default").body.decode():
-        lab.page.wait_for_timeout(100)
 
 
 def test_a_trace_file_opens_without_being_fetched_copied_or_saved_over(server, open_lab):
@@ -93,7 +88,7 @@ def test_a_trace_file_opens_without_being_fetched_copied_or_saved_over(server, o
     report.get_by_role("tab", name="Memory").click()
     expect(report.get_by_role("table", name="Live at the peak")).to_contain_text("MB")
     lab.execute("docmanager:save-all")
-    wait_until_saved(lab, "jupyter-profiler-files:a 100%")
+    lab.wait_until_saved("jupyter-profiler-files:a 100%")
     lab.reload()
     expect(report).to_contain_text("Memory growth")
     assert not [url for url in asked if "trace.json" in url and "content=1" in url]

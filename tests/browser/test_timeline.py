@@ -41,7 +41,7 @@ def test_recovering_from_an_error_and_reading_the_straggler(server, open_lab):
     lab = open_lab(server)
     page = lab.page
     page.route("**/timeline?*", lambda route: route.fulfill(status=500, json={"error": "It broke."}), times=1)
-    lab.execute("jupyter-profiler:open-runs", ids=["run"], title="run")
+    lab.execute("jupyter-profiler:open-runs", ids=["run"], titles=["run"])
     timeline = Timeline(page)
     expect(timeline.root.get_by_role("alert")).to_contain_text("It broke.")
     lab.expect_refusal(500)

@@ -6,13 +6,14 @@ import { Poll } from '@lumino/polling';
 import type { Backend } from '../state/backend';
 import type { NotebookBackend } from '../state/notebooks';
 import type { Comparison, Report, Task } from '../state/results';
+import type { WatchBackend } from '../state/watch';
 
 const PROGRESS_EVERY_MS = 400;
 
 /** A capture in the log dir, or a file below the server's root. */
 export type Source = { id: string } | { path: string };
 
-export interface HttpBackend extends Backend, NotebookBackend {
+export interface HttpBackend extends Backend, NotebookBackend, WatchBackend {
   /** Starts TensorBoard if need be, and gives the address that shows this run. */
   tensorboardUrl(id: string): Promise<string>;
   view(source: Source, task: Task): Promise<Report>;
@@ -74,6 +75,9 @@ export function httpBackend(server: ServerConnection.ISettings): HttpBackend {
     notebooks: () => json('GET', 'notebooks'),
     lookIntoNotebooks: async () => void (await send('POST', 'notebooks/look')),
     captureNotebook: (id, options) => json('POST', `notebooks/${encodeURIComponent(id)}/capture`, options),
+    watch: () => json('GET', 'watch'),
+    startWatch: request => json('POST', 'watch', request),
+    stopWatch: () => json('DELETE', 'watch'),
     captures: () => json('GET', 'captures'),
     start: request => json('POST', 'captures', request),
     capture: id => json('GET', capture(id)),

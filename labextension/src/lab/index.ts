@@ -2,9 +2,14 @@ import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } fro
 import { ICommandPalette, Notification } from '@jupyterlab/apputils';
 
 import { httpBackend } from '../backends/http';
+import type { CaptureOptions } from '../state/backend';
+import { browserMemory, type Memory } from '../state/memory';
 import { Notebooks } from '../state/notebooks';
+import { Watch } from '../state/watch';
 import { Workbench } from '../state/workbench';
+import { comparedRuns } from '../views/beats';
 import { countTraced } from '../views/format';
+import { formatShare } from '../views/report/units';
 import { filesPlugin } from './files';
 import { addNotebookButton } from './notebookButton';
 import { outputsPlugin } from './outputs';
@@ -14,6 +19,18 @@ import { addTensorBoardTab } from './tensorboard';
 import './lab.css';
 
 const TOAST_MS = 8_000;
+
+/** All but the label, which belongs to one capture. */
+function rememberOptions(workbench: Workbench, memory: Memory): void {
+  workbench.setOptions({ ...memory.recall<CaptureOptions>('options') });
+  let { options } = workbench.state;
+  workbench.changed.connect(() => {
+    if (options !== workbench.state.options) {
+      options = workbench.state.options;
+      memory.remember('options', { ...options, label: '' });
+    }
+  });
+}
 
 function activate(
   app: JupyterFrontEnd,
@@ -25,7 +42,10 @@ function activate(
   const openTensorBoard = addTensorBoardTab(app, backend, restorer);
   const openRuns = addRunTabs(app, backend, restorer);
   const notebooks = new Notebooks(backend, workbench);
-  const sidebar = new Sidebar({ workbench, notebooks, tabs: { openRuns, openTensorBoard } });
+  const memory = browserMemory(app.serviceManager.serverSettings.baseUrl);
+  const watch = new Watch(backend, workbench, memory);
+  rememberOptions(workbench, memory);
+  const sidebar = new Sidebar({ workbench, notebooks, watch, tabs: { openRuns, openTensorBoard } });
   const show = () => app.shell.activateById(sidebar.id);
   const newest = () =>
     workbench.state.captures?.find(capture => capture.path && capture.status !== 'running');
@@ -86,7 +106,17 @@ function activate(
       Notification.error('The capture failed.', { autoClose: TOAST_MS, actions: [details] });
     }
   });
-  void app.restored.then(() => workbench.resume());
+  watch.slowed.connect((_, beat) => {
+    const runs = comparedRuns(beat);
+    const by = beat.step_change === null ? 'far' : formatShare(beat.step_change);
+    Notification.warning(`The watch caught steps ${by} slower than its baseline.`, {
+      autoClose: false,
+      actions: [
+        runs ? { label: 'Compare', callback: () => openRuns(...runs) } : { label: 'Show', callback: show }
+      ]
+    });
+  });
+  void app.restored.then(() => Promise.all([workbench.resume(), watch.resume()]));
 }
 
 const plugin: JupyterFrontEndPlugin<void> = {

@@ -99,10 +99,11 @@ function LoadedReport({ backend, source, report }: RunProps & { report: Report }
   return <ReportView report={report} timeline={timeline} tools={button} banner={<Notice>{error}</Notice>} />;
 }
 
-export function RunComparison({ backend, ids }: { backend: HttpBackend; ids: [string, string] }) {
-  const [[base, next], setIds] = useState(ids);
+export function RunComparison(props: { backend: HttpBackend; ids: [string, string]; onSwap: () => void }) {
+  const { backend } = props;
+  const [base, next] = props.ids;
   const swap = (
-    <button class="jprof-button" title="Swap the base and the new run" onClick={() => setIds([next, base])}>
+    <button class="jprof-button" title="Swap the base and the new run" onClick={props.onSwap}>
       Swap
     </button>
   );

@@ -40,7 +40,12 @@ export interface Capture {
   phase?: 'connecting' | 'waiting' | 'recording' | 'collecting' | 'saving';
   progress?: number;
   error?: string;
+  /** `watch` marks a watch's captures; `pinned` is the reason why it keeps one. */
+  metadata?: { watch?: string; pinned?: string };
 }
+
+/** Enough to open a run in a tab. */
+export type RunName = Pick<Capture, 'id' | 'label' | 'started'>;
 
 export interface CaptureOptions {
   duration: string;

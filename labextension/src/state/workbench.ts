@@ -6,7 +6,7 @@ import type { Backend, Capture, CaptureOptions, Host, Settings } from './backend
 import type { Verdict } from './results';
 
 /** Where an error is shown: the first two when a list cannot be loaded, the rest beside an action. */
-type Place = 'hostList' | 'captureList' | 'hosts' | 'notebooks' | 'capture' | 'history';
+type Place = 'hostList' | 'captureList' | 'hosts' | 'notebooks' | 'capture' | 'watch' | 'history';
 
 export interface State {
   settings: Settings | null;
@@ -24,6 +24,9 @@ const HOSTS_EVERY_MS = 5_000;
 const CAPTURES_EVERY_MS = 15_000;
 const PROGRESS_EVERY_MS = 250;
 const LONGEST_BACKOFF_MS = 60_000;
+/** Each list of hosts dials them all, and each report of progress names them all. */
+const HOSTS_PER_PACE = 100;
+const PROGRESS_HOSTS_PER_PACE = 250;
 
 /** The page's copy of the hosts and captures, kept fresh, and the actions on them. */
 export class Workbench {
@@ -57,12 +60,14 @@ export class Workbench {
   private newerThanList = new Map<string, Capture | null>();
 
   constructor(readonly backend: Backend) {
-    this.poll(HOSTS_EVERY_MS, () => this.state.visible, this.loadHosts);
+    const hostsPace = () => this.capturable.length / HOSTS_PER_PACE;
+    const progressPace = () => (this.running[0]?.hosts.length ?? 0) / PROGRESS_HOSTS_PER_PACE;
+    this.poll(HOSTS_EVERY_MS, () => this.state.visible, this.loadHosts, hostsPace);
     this.poll(CAPTURES_EVERY_MS, () => this.state.visible, this.loadCaptures);
     if (backend.subscribe) {
       backend.subscribe(capture => this.accept(capture));
     } else {
-      this.poll(PROGRESS_EVERY_MS, () => this.running.length > 0, this.loadProgress);
+      this.poll(PROGRESS_EVERY_MS, () => this.running.length > 0, this.loadProgress, progressPace);
     }
   }
 
@@ -76,8 +81,11 @@ export class Workbench {
     return names.filter(name => selected.has(name));
   }
 
+  /** A watch's captures come and go unannounced. */
   get running(): Capture[] {
-    return (this.state.captures ?? []).filter(capture => capture.status === 'running');
+    return (this.state.captures ?? []).filter(
+      ({ status, metadata }) => status === 'running' && !metadata?.watch
+    );
   }
 
   get busy(): boolean {
@@ -94,6 +102,16 @@ export class Workbench {
 
   select(names: string[] | null): void {
     this.update({ selected: names });
+  }
+
+  check(hosts: Host[], checked: boolean): void {
+    const names = new Set(this.chosen);
+    hosts.forEach(({ name }) => (checked ? names.add(name) : names.delete(name)));
+    this.checkOnly([...names]);
+  }
+
+  checkOnly(names: string[]): void {
+    this.select(names.length === this.capturable.length ? null : names);
   }
 
   setOptions(options: Partial<CaptureOptions>): void {
@@ -130,19 +148,23 @@ export class Workbench {
   }
 
   start(): Promise<boolean> {
-    return this.launch('capture', async options => {
-      if (!this.state.hosts) {
-        await this.loadHosts();
-      }
-      if (!this.chosen.length) {
-        throw new Error(
-          this.capturable.length
-            ? 'No host is checked. Check at least one.'
-            : 'There is no host to trace. Add one.'
-        );
-      }
-      return this.backend.start({ ...options, hosts: this.chosen });
-    });
+    return this.launch('capture', async options =>
+      this.backend.start({ ...options, hosts: await this.requireChosen() })
+    );
+  }
+
+  async requireChosen(): Promise<string[]> {
+    if (!this.state.hosts) {
+      await this.loadHosts();
+    }
+    if (!this.chosen.length) {
+      throw new Error(
+        this.capturable.length
+          ? 'No host is checked. Check at least one.'
+          : 'There is no host to trace. Add one.'
+      );
+    }
+    return this.chosen;
   }
 
   /** Begins a capture with the form's options, and follows it. */
@@ -197,14 +219,18 @@ export class Workbench {
     Signal.clearData(this);
   }
 
-  private poll(interval: number, wanted: () => boolean, load: () => Promise<void>): void {
-    this.polls.push(
-      new Poll({
-        factory: load,
-        frequency: { interval, backoff: true, max: Math.min(interval * 20, LONGEST_BACKOFF_MS) },
-        standby: () => !wanted() || 'when-hidden'
-      })
-    );
+  /** A `pace` above 1 stretches the interval. */
+  private poll(interval: number, wanted: () => boolean, load: () => Promise<void>, pace = () => 1): void {
+    const max = Math.min(interval * 20, LONGEST_BACKOFF_MS);
+    const poll: Poll = new Poll({
+      factory: async () => {
+        await load();
+        poll.frequency = { ...poll.frequency, interval: Math.min(interval * Math.max(1, pace()), max) };
+      },
+      frequency: { interval, backoff: true, max },
+      standby: () => !wanted() || 'when-hidden'
+    });
+    this.polls.push(poll);
   }
 
   private loadHosts = (): Promise<void> =>

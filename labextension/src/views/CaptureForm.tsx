@@ -1,10 +1,9 @@
-import type { ComponentChildren } from 'preact';
-
 import type { Capture } from '../state/backend';
 import type { Workbench } from '../state/workbench';
-import { Icon, Notice, Section } from './controls';
+import { Field, Icon, Notice, Section } from './controls';
 import { describeStatus } from './format';
 import { HostResults } from './HostResults';
+import { counted } from './report/units';
 
 export function CaptureForm({ workbench }: { workbench: Workbench }) {
   const { options, settings, errors } = workbench.state;
@@ -73,7 +72,7 @@ export function CaptureForm({ workbench }: { workbench: Workbench }) {
         </details>
         {/* Not `disabled`, which would drop the keyboard's focus. */}
         <button class="jprof-button jprof-primary" aria-disabled={workbench.busy || !count}>
-          {count ? `Capture ${count} ${count === 1 ? 'host' : 'hosts'}` : 'Capture'}
+          {count ? `Capture ${counted(count, 'host')}` : 'Capture'}
         </button>
       </form>
       <Notice>{errors.capture}</Notice>
@@ -81,15 +80,6 @@ export function CaptureForm({ workbench }: { workbench: Workbench }) {
         <Progress key={capture.id} workbench={workbench} capture={capture} />
       ))}
     </Section>
-  );
-}
-
-function Field({ name, children }: { name: string; children: ComponentChildren }) {
-  return (
-    <label class="jprof-field">
-      <span class="jprof-detail">{name}</span>
-      {children}
-    </label>
   );
 }
 

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 
-import type { Capture } from '../state/backend';
+import type { Capture, RunName } from '../state/backend';
 import type { Workbench } from '../state/workbench';
 import { Icon, IconButton, Notice, Section, Status } from './controls';
 import { countTraced, formatDuration, formatTime, titleOf } from './format';
@@ -16,7 +16,7 @@ export interface HistoryProps {
   /** Absent where there is no Lab to open a tab in. */
   tabs?: {
     /** One run opens its report; two, their comparison, with the base first. */
-    openRuns(...captures: Capture[]): void;
+    openRuns(...runs: RunName[]): void;
     openTensorBoard(capture: Capture): void;
   };
 }
@@ -26,7 +26,8 @@ export function History(props: HistoryProps) {
   const [shown, setShown] = useState(PAGE);
   const [picking, setPicking] = useState<{ first?: Capture }>();
   const list = useRef<HTMLUListElement>(null);
-  const past = captures?.filter(({ status }) => status !== 'running' && status !== 'cancelled');
+  const past = captures?.filter(isPast);
+  const newest = past?.find(capture => !capture.metadata?.watch);
   // A lost server fails both lists alike; saying it once is enough.
   const listError = errors.captureList !== errors.hostList && errors.captureList;
   const comparable = past?.filter(capture => capture.path) ?? [];
@@ -61,7 +62,7 @@ export function History(props: HistoryProps) {
       {past?.length === 0 && <p class="jprof-hint">No captures yet.</p>}
       {picking && <p class="jprof-hint">Pick two runs. The older one is the base.</p>}
       <ul class="jprof-list jprof-runs" ref={list} tabIndex={-1}>
-        {listed?.slice(0, shown).map((capture, index) =>
+        {listed?.slice(0, shown).map(capture =>
           picking ? (
             <li key={capture.id}>
               <label class="jprof-run-head" title={capture.id}>
@@ -78,7 +79,7 @@ export function History(props: HistoryProps) {
               key={capture.id}
               {...props}
               capture={capture}
-              newest={!index}
+              newest={capture === newest}
               onGone={() => list.current?.focus()}
             />
           )
@@ -91,6 +92,11 @@ export function History(props: HistoryProps) {
       )}
     </Section>
   );
+}
+
+/** A window that the watch skipped is on its chart instead. */
+function isPast({ status, path, metadata }: Capture): boolean {
+  return status !== 'running' && status !== 'cancelled' && !(metadata?.watch && !path);
 }
 
 function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: () => void }) {
@@ -128,6 +134,7 @@ function Run(props: HistoryProps & { capture: Capture; newest: boolean; onGone: 
       {open && (
         <div class="jprof-run-body">
           {capture.error && <p class="jprof-notice jprof-notice-bad">{capture.error}</p>}
+          {capture.metadata?.pinned && <p class="jprof-detail">Pinned: {capture.metadata.pinned}</p>}
           {capture.path && <RunVerdict workbench={workbench} id={capture.id} onClick={openReport} />}
           <HostResults hosts={capture.hosts} />
           {confirming ? (
@@ -165,7 +172,15 @@ function RunTitle({ capture }: { capture: Capture }) {
   return (
     <>
       <span class="jprof-line">{titleOf(capture)}</span>
-      <Status status={capture.status} />
+      <span class="jprof-row">
+        {capture.metadata?.pinned && (
+          <span class="jprof-status" title={capture.metadata.pinned}>
+            <Icon name="pin" />
+            Pinned
+          </span>
+        )}
+        <Status status={capture.status} />
+      </span>
       <span class="jprof-detail">
         {facts
           .filter(Boolean)

@@ -1,11 +1,34 @@
 import type { HostResult } from '../state/backend';
-import { Status } from './controls';
-import { formatBytes } from './format';
+import { More, Status } from './controls';
+import { describeStatus, formatBytes } from './format';
+import { FEW_HOSTS, MOST_ROWS, summarise } from './hostGroups';
+import { formatCount } from './report/units';
 
 export function HostResults({ hosts }: { hosts: HostResult[] }) {
+  if (hosts.length <= FEW_HOSTS) {
+    return <Rows hosts={hosts} />;
+  }
+  const { counts, notable } = summarise(hosts);
+  return (
+    <>
+      <p class="jprof-tally">
+        {counts.map(({ status, count }) => (
+          <Status
+            key={status}
+            status={status}
+            text={`${formatCount(count)} ${describeStatus(status).text.toLowerCase()}`}
+          />
+        ))}
+      </p>
+      <Rows hosts={notable} />
+    </>
+  );
+}
+
+function Rows({ hosts }: { hosts: HostResult[] }) {
   return (
     <ul class="jprof-list jprof-scrolls">
-      {hosts.map(host => (
+      {hosts.slice(0, MOST_ROWS).map(host => (
         <li key={host.name} class="jprof-result">
           <span class="jprof-grow jprof-line" title={host.address || host.name}>
             {host.name}
@@ -17,6 +40,7 @@ export function HostResults({ hosts }: { hosts: HostResult[] }) {
           {host.message && <p class="jprof-message">{host.message}</p>}
         </li>
       ))}
+      <More count={hosts.length - MOST_ROWS} rest="more" />
     </ul>
   );
 }

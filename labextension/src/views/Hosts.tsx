@@ -1,19 +1,13 @@
 import { useState } from 'preact/hooks';
 
-import type { Host } from '../state/backend';
 import type { Workbench } from '../state/workbench';
-import { Icon, IconButton, Notice, Section, Status } from './controls';
+import { Icon, IconButton, Notice, Section } from './controls';
+import { HostList, RemoveButton } from './HostList';
 
 /** `brief` folds the help away, which leaves room for the capture of a notebook. */
 export function Hosts({ workbench, brief }: { workbench: Workbench; brief: boolean }) {
   const { hosts, errors } = workbench.state;
   const { capturable } = workbench;
-  const chosen = new Set(workbench.chosen);
-  const check = (name: string, checked: boolean) => {
-    const names = checked ? [...chosen, name] : [...chosen].filter(other => other !== name);
-    workbench.select(names.length === capturable.length ? null : names);
-  };
-  const all = chosen.size === capturable.length;
 
   return (
     <Section
@@ -27,62 +21,14 @@ export function Hosts({ workbench, brief }: { workbench: Workbench; brief: boole
         .map(host => (
           <Notice key={host.name}>
             {host.message}
-            {host.entry && <RemoveButton workbench={workbench} host={host} />}
+            {host.entry && <RemoveButton workbench={workbench} entry={host.entry} name={host.name} />}
           </Notice>
         ))}
       {hosts && !capturable.length && <FirstHost brief={brief} />}
-      {capturable.length > 1 && (
-        <label class="jprof-all-hosts">
-          <input
-            type="checkbox"
-            checked={all}
-            indeterminate={!all && chosen.size > 0}
-            onChange={() => workbench.select(all ? [] : null)}
-          />
-          <span class="jprof-grow">All hosts</span>
-          <span class="jprof-detail">
-            {capturable.filter(host => host.status === 'ok').length} of {capturable.length} reachable
-          </span>
-        </label>
-      )}
-      <ul class="jprof-list jprof-scrolls">
-        {capturable.map(host => (
-          <li key={host.name} class="jprof-host">
-            <label title={`${host.name}\n${host.address}\nSource: ${host.source}`}>
-              <input
-                type="checkbox"
-                aria-label={host.name}
-                checked={chosen.has(host.name)}
-                onChange={event => check(host.name, event.currentTarget.checked)}
-              />
-              <span class="jprof-grow">
-                <span class="jprof-line">{host.name}</span>
-                <span class="jprof-row">
-                  <Status status={host.status === 'ok' ? 'reachable' : host.status} />
-                  {host.address !== host.name && (
-                    <span class="jprof-line jprof-detail">· {host.address}</span>
-                  )}
-                </span>
-              </span>
-            </label>
-            {host.entry && <RemoveButton workbench={workbench} host={host} />}
-            {host.status !== 'ok' && <p class="jprof-message">{host.message}</p>}
-          </li>
-        ))}
-      </ul>
+      <HostList workbench={workbench} />
       <AddHosts workbench={workbench} />
       <Notice>{errors.hosts}</Notice>
     </Section>
-  );
-}
-
-function RemoveButton({ workbench, host }: { workbench: Workbench; host: Host }) {
-  return (
-    <IconButton
-      icon="close"
-      label={`Remove ${host.name}`}
-      onClick={() => workbench.removeHost(host.entry!)}
-    />
   );
 }
 
@@ -107,8 +53,8 @@ function AddHosts({ workbench }: { workbench: Workbench }) {
         type="text"
         class="jprof-grow"
         aria-label="Hosts to add"
-        placeholder="host:port"
-        title="One or more of host, host:port or name=host:port"
+        placeholder="host, k8s://, slurm://"
+        title="One or more of host, host:port, name=host:port, gpu[01-04], k8s://NAMESPACE/SELECTOR or slurm://JOB"
         spellcheck={false}
         value={text}
         onInput={event => setText(event.currentTarget.value)}
@@ -161,6 +107,10 @@ function OtherJobs() {
       <p>
         Then add <code>localhost:6009</code> below. Workers in <code>TF_CONFIG</code> or{' '}
         <code>CLUSTER_SPEC</code> are listed by themselves.
+      </p>
+      <p>
+        For a cluster, add <code>k8s://NAMESPACE/SELECTOR</code>, <code>slurm://JOB</code> or{' '}
+        <code>gpu[01-04]</code>.
       </p>
       <p>
         No job at hand? Run <code>jupyter-profiler demo</code>.

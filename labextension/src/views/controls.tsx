@@ -2,6 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 
 import { describeStatus, type Tone } from './format';
+import { formatCount } from './report/units';
 
 /** Strokes on a 16 by 16 grid. */
 const ICONS = {
@@ -10,6 +11,7 @@ const ICONS = {
   chevron: 'M6 4l4 4-4 4',
   download: 'M8 2.5v7.5M5 7.2l3 3 3-3M3 13h10',
   trash: 'M3 4.5h10M6.2 4.5v-2h3.6v2M4.5 4.5l.5 9h6l.5-9',
+  pin: 'M5.5 2.5h5M6.5 2.5v4l-2.5 3h8l-2.5-3v-4M8 9.5v4.5',
   board: 'M9.5 2.5h4v4M13.5 2.5l-6 6M11.5 9.5v4h-9v-9h4',
   good: 'M3.5 8.5l3 3 6-7',
   warning: 'M8 2.5l6 10.5H2zM8 6.8v2.4M8 11.2v.1',
@@ -65,6 +67,24 @@ export function Notice({ tone = 'bad', children }: { tone?: Tone; children: Comp
     <p class={`jprof-notice jprof-notice-${tone}`} role="alert">
       {children}
     </p>
+  ) : null;
+}
+
+export function Field({ name, children }: { name: string; children: ComponentChildren }) {
+  return (
+    <label class="jprof-field">
+      <span class="jprof-detail">{name}</span>
+      {children}
+    </label>
+  );
+}
+
+/** The last row of a list that was cut. */
+export function More({ count, rest }: { count: number; rest: string }) {
+  return count > 0 ? (
+    <li class="jprof-detail jprof-more">
+      {formatCount(count)} {rest}
+    </li>
   ) : null;
 }
 

@@ -1,4 +1,5 @@
-import type { Capture } from '../state/backend';
+import type { Capture, RunName } from '../state/backend';
+import { counted, formatCount } from './report/units';
 
 export type Tone = 'good' | 'warning' | 'bad' | 'active' | 'muted';
 
@@ -37,6 +38,9 @@ export function formatBytes(bytes: number): string {
 }
 
 export function formatDuration(ms: number): string {
+  if (ms >= 120_000) {
+    return `${Number((ms / 60_000).toFixed(1))} min`;
+  }
   return ms < 1000 ? `${Math.round(ms)} ms` : `${Number((ms / 1000).toFixed(1))} s`;
 }
 
@@ -53,13 +57,13 @@ export function formatTime(iso: string): string {
   });
 }
 
-export function titleOf(capture: Capture): string {
+export function titleOf(capture: RunName): string {
   return capture.label || formatTime(capture.started);
 }
 
 /** "3 hosts", or "2 of 3 hosts" when some gave no trace. */
 export function countTraced({ hosts }: Capture): string {
   const traced = hosts.filter(host => host.status === 'ok').length;
-  const total = `${hosts.length} ${hosts.length === 1 ? 'host' : 'hosts'}`;
-  return traced === hosts.length ? total : `${traced} of ${total}`;
+  const total = counted(hosts.length, 'host');
+  return traced === hosts.length ? total : `${formatCount(traced)} of ${total}`;
 }
