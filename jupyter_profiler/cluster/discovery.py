@@ -65,7 +65,10 @@ def no_hosts_error(profiler: Profiler) -> SetupError:
 def _hosts_in(entry: object, profiler: Profiler, agents: LocalAgents) -> Iterator[Host]:
     if isinstance(entry, os.PathLike):
         try:
-            yield from _hosts_in(read_cluster_file(Path(entry)), profiler, agents)
+            text = read_cluster_file(Path(entry))
+            if not text.strip():
+                raise InputError("The file is empty.", "Write a host list or a cluster spec into it.")
+            yield from _hosts_in(text, profiler, agents)
         except InputError as error:
             raise InputError(f"In {os.fspath(entry)}: {error.cause}", error.remedy) from error
         return

@@ -139,7 +139,7 @@ def _matching(namespace: str, selector: str) -> Iterator[dict[str, Any]]:
         while True:
             try:
                 # The client's own models are slow to build for a thousand pods.
-                response = api.list_namespaced_pod(
+                response: Any = api.list_namespaced_pod(
                     namespace,
                     label_selector=selector,
                     limit=_PAGE,

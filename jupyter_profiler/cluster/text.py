@@ -23,6 +23,7 @@ _WORD = rf"(?:{RANGE.pattern}|[^\s,;])+"
 # A label selector holds commas and spaces, but never a colon or a bracket, as the next host or source would.
 _SELECTOR = r"""(?i:k8s)://[^ ,;"']*(?:[ ,]+[^ ,;:\["']+(?![^ ,;"']))*"""
 _ENTRY = re.compile(rf"""["']?{_SELECTOR}|{_WORD}""")
+_MARKDOWN_FENCE = re.compile(r"^```\w*$", re.M)
 _MPI_SLOTS = re.compile(r"(?:max[_-])?slots=\d+", re.I)
 
 
@@ -41,6 +42,7 @@ def split_entries(text: str) -> list[Any]:
     if len(text) > MAX_BYTES:
         raise InputError(f"The list of hosts is longer than {MAX_BYTES // 10**6} MB.", _LIMIT_REMEDY)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = _MARKDOWN_FENCE.sub("", text)
     bare = _blank_out(_COMMENT, text)
     if _JSON_START.match(bare.lstrip()):
         parsed = _parse_json(_blank_out(_TRAILING_COMMA, bare))

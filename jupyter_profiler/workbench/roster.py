@@ -38,6 +38,7 @@ class Roster:
     def __init__(self, profiler: Profiler, clusters: Clusters = list) -> None:
         self._profiler = profiler
         self._clusters = clusters
+        self._discovered_names: set[str] = set()
 
     def sources(self) -> list[Source]:
         """Each process appears once, under the first source that names it."""
@@ -45,6 +46,9 @@ class Roster:
         sources = [_read(Source(found.source), partial(configured_hosts, self._profiler))] if found else []
         for entry in self._entries():
             sources.append(_read(Source("added", entry), partial(parse_hosts, entry, self._profiler)))
+        for source in sources:
+            if source.entry is None or names_a_group(source.entry):
+                self._discovered_names.update(host.name for host in source.hosts)
         seen: set[object] = set()
         for source in sources:
             source.hosts = [host for host in source.hosts if not {host.name, process_key(host)} & seen]
@@ -75,8 +79,16 @@ class Roster:
                     raise source.error
             return hosts
         listed = {host.name: host for host in self.hosts()}
+        entries = wanted if isinstance(wanted, list) else [wanted]
+        for name in entries:
+            # Read as an address, the name of a node that has left would reach some other job.
+            if isinstance(name, str) and name in self._discovered_names and name not in listed:
+                raise NotFoundError(f"{quoted(name)} has left the list of hosts.", "Choose the hosts again.")
+        return self._resolve(entries, listed)
+
+    def _resolve(self, entries: list[Any], listed: dict[str, Host]) -> list[Host]:
         chosen: list[Host] = []
-        for entry in wanted if isinstance(wanted, list) else [wanted]:
+        for entry in entries:
             known = listed.get(entry) if isinstance(entry, str) else None
             chosen += [known] if known else parse_hosts([entry], self._profiler)
         if not chosen:
@@ -86,11 +98,11 @@ class Roster:
     def add(self, text: object) -> None:
         """A source or a range is remembered as it is written, so a source is asked again each time."""
         groups, others = _groups_and_others(text)
-        singles = self.select(others) if others or not groups else []
+        listed = self.hosts()
+        singles = self._resolve(others, {host.name: host for host in listed}) if others or not groups else []
         hosts = singles + parse_hosts(groups, self._profiler)
         for host in hosts:
             check_allowed(host, self._profiler)
-        listed = self.hosts()
         merge_hosts([host for host in listed if not host.socket] + hosts)
         known = {process_key(host) for host in listed}
         new = [_as_entry(host) for host in singles if not host.socket and process_key(host) not in known]

@@ -69,6 +69,7 @@ def test_tasks_that_the_profiler_port_folds_together_are_reported():
         "\ufeff" + json.dumps(SPEC, indent=2).replace("\n", "\r\n"),
         '\n// ours\n{"Cluster": {"Worker": [" a:1 ", "grpc://a:2",], /* one */ "ps": {"1": "b:3"}}} # end',
         "\ufeff# the job\r\n\r\nworker-0=a:1  # first\r\n\tworker-1 = A:2,\r\nps-1=b:3;\r\n",
+        f"```json\n{json.dumps(SPEC)}\n```\n",
         json.dumps([f"{name}={address}" for name, address in TASKS]),
     ],
 )
@@ -81,6 +82,7 @@ def test_files_as_people_save_them(tmp_path, saved):
     ("saved", "cause"),
     [
         (b'{"cluster": {"worker": ["a:1"', "not valid JSON.*line 1"),
+        (b"\n", "is empty"),
         (b'{"cluster": 3}', "not a mapping"),
         (b'{"worker": "a:1"}', "not a list"),
         (b'{"worker": [7]}', "not an address"),

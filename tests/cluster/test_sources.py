@@ -143,6 +143,17 @@ def test_an_added_source_is_remembered_as_written_and_asked_again(plugin):
         roster.select(None)
 
 
+def test_the_name_of_a_host_that_left_is_not_dialled(plugin):
+    roster = Roster(load_profiler("fleet://a"))
+    plugin.jobs["a"] = ["gpu1=10.0.0.1:7"]
+    assert [host.address for host in roster.select(["gpu1"])] == ["10.0.0.1:7"]
+    plugin.jobs["a"] = ["gpu2=10.0.0.2:7"]
+    with pytest.raises(InputError, match="'gpu1' has left"):
+        roster.select(["gpu1"])
+    roster.add("gpu1")
+    assert roster.hosts()[-1].address == "gpu1:6009"
+
+
 @pytest.mark.parametrize("job", ["", "--help", "-u", "1$(id)", "1|2", "name", "1:0", "0"])
 def test_only_a_job_id_reaches_slurm(job):
     with pytest.raises(InputError, match="not a Slurm job id"):

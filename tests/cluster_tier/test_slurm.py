@@ -150,7 +150,7 @@ def test_a_controller_that_is_down(controller, tmp_path, monkeypatch):
     settings = re.sub(r"SlurmctldPort=\d+", f"SlurmctldPort={free_port()}", controller.read_text())
     (tmp_path / "slurm.conf").write_text(settings.replace("MessageTimeout=10", "MessageTimeout=1"))
     monkeypatch.setenv("SLURM_CONF", str(tmp_path / "slurm.conf"))
-    with pytest.raises(ProfilerError, match="controller cannot be reached.*Unable to contact"):
+    with pytest.raises(ProfilerError, match=r"controller cannot be reached.*Unable to contact"):
         found("slurm://1")
 
 
