@@ -41,15 +41,26 @@ def capture_row(farm: Farm, count: int, logdir: Path) -> list[str]:
         )
         margins += farm.margins()
     assert len(margins) == count * ROUNDS
+    sizes = [host["bytes"] for host in json.loads(runs[-1].stdout)["hosts"]]
     return [
         f"{count:,}",
-        f"{sum(host['bytes'] for host in json.loads(runs[-1].stdout)['hosts']) / 1e6:,.0f}",
+        f"{sum(sizes) / 1e6:,.0f}",
         spread(run.seconds for run in runs),
         f"{(median(run.seconds for run in runs) - 1) / count * 1000:.1f}",
+        f"{seconds_to_write(sizes, logdir):.2f}",
         f"{max(run.peak_mb for run in runs):.0f}",
         f"{sum(margin <= 0 for margin in margins)} of {len(margins):,}",
         f"{min(margins) * 1000:.0f}",
     ]
+
+
+def seconds_to_write(sizes: list[int], folder: Path) -> float:
+    data = memoryview(os.urandom(max(sizes)))
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        started = time.perf_counter()
+        for at, size in enumerate(sizes):
+            Path(scratch, str(at)).write_bytes(data[:size])
+        return time.perf_counter() - started
 
 
 def report_row(count: int, logdir: Path) -> list[str]:
@@ -93,6 +104,7 @@ def benchmark(folder: Path) -> None:
             "received, MB",
             "whole process, s",
             "beyond the window, ms a host",
+            "only writing the files, s",
             "peak memory, MB",
             "late requests",
             "least margin, ms",

@@ -6,9 +6,10 @@ import os
 import posixpath
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from ..errors import NotFoundError, ProfilerError
@@ -33,9 +34,10 @@ class RunFiles:
 
 def locate(paths: Sequence[str]) -> RunFiles:
     """Each path is a trace file, a run folder, or a parent of runs, which stands for the newest."""
-    runs = [
-        _locate_one(path if "://" in path else os.path.abspath(os.path.expanduser(path))) for path in paths
-    ]
+    # A shell pattern can name a thousand files of one run.
+    manifest_in = cache(read_manifest)
+    locations = (path if "://" in path else os.path.abspath(os.path.expanduser(path)) for path in paths)
+    runs = [_locate_one(location, manifest_in) for location in locations]
     if len(runs) == 1:
         return runs[0]
     files = {file.identity: file for run in runs for file in run.files}
@@ -45,7 +47,7 @@ def locate(paths: Sequence[str]) -> RunFiles:
     return RunFiles(location, [file for file in files.values() if file.location in chosen], notes=notes)
 
 
-def _locate_one(location: str) -> RunFiles:
+def _locate_one(location: str, manifest_in: Callable[..., Manifest | None]) -> RunFiles:
     fs, path = open_filesystem(location)
     check_bucket(location)
     try:
@@ -55,7 +57,7 @@ def _locate_one(location: str) -> RunFiles:
     except Exception as error:  # Each storage library has its own errors.
         raise ProfilerError(f"{location} cannot be opened: {error}.", "Check it and your access.") from error
     if not is_folder:
-        manifest = read_manifest(fs, posixpath.dirname(path))
+        manifest = manifest_in(fs, posixpath.dirname(path))
         return RunFiles(location, _with_hosts([TraceFile.at(location)], manifest))
     folder = LogDir(location)
     if not fs.exists(folder.path(layout.RUNS)) and (run := _run_in(folder)):
