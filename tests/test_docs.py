@@ -42,7 +42,7 @@ def test_command_examples(line, folder):
     """Those that read `logs` are run; the rest name hosts or scripts, and are only parsed."""
     name, *arguments = shlex.split(line.rstrip("\\"), comments=True)
     command = command_line.get_command(click.Context(command_line), name)
-    assert command.make_context(name, list(arguments)).params
+    assert command.make_parser(click.Context(command, **command.context_settings)).parse_args(list(arguments))
     if "logs" in arguments and "--scheduler" not in arguments:
         done = run_cli(name, *arguments, cwd=folder)
         assert done.returncode == 0, done.stderr
