@@ -116,7 +116,13 @@ function activate(
       ]
     });
   });
-  void app.restored.then(() => Promise.all([workbench.resume(), watch.resume()]));
+  void app.restored.then(async () => {
+    await workbench.resume();
+    // Without the server extension, one refusal is enough.
+    if (workbench.state.captures) {
+      await watch.resume();
+    }
+  });
 }
 
 const plugin: JupyterFrontEndPlugin<void> = {
