@@ -114,3 +114,5 @@ def test_notebook_7_has_the_sidebar_the_magics_and_the_panel(newest, start):
     )
     capture_and_open_the_report(lab)
     use_the_magics_and_the_panel(lab)
+    # Notebook 7.7 throws this as it starts, with no extension installed.
+    lab.problems[:] = [text for text in lab.problems if not text.endswith("(reading 'schema')")]
