@@ -38,6 +38,7 @@ bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.pytorch_reader
 	$(BIN)/python -m benchmarks.timeline
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.endurance
 	$(BIN)/python -m benchmarks.zoo score
 
 .venv/.created:

@@ -49,3 +49,12 @@ def test_a_cookie_alone_changes_nothing(server, mock_host):
     assert host.requests == []
     with_xsrf = {**cookies, "X-XSRFToken": jar["_xsrf"].value}
     assert server.request(path, "POST", headers=with_xsrf, anonymous=True).status == 200
+
+
+def test_no_token_reaches_the_log_or_the_manifest(server, mock_host):
+    for host, status in ((mock_host().address, 200), ("a:b", 400), (mock_host("idle").address, 500)):
+        query = f"service_addr={host}&duration=10&token={server.token}"
+        assert server.request(f"jupyter-profiler/capture_profile?{query}", anonymous=True).status == status
+    manifests = list(server.root.rglob("capture.json"))
+    assert manifests
+    assert not [file for file in (server.log, *manifests) if server.token in file.read_text()]
