@@ -10,6 +10,7 @@ from .wording import listed, short, time_text
 
 # Matched collectives end within a few milliseconds of each other even on one clock.
 _NOTABLE_OFFSET_NS = 10 * MS
+_FEW_OPS = 4
 
 
 def notes_on(job: Job) -> list[str]:
@@ -62,6 +63,8 @@ def _host_notes(host: JobHost) -> Iterator[str]:
         yield "No whole step was seen, so shares are of the whole trace; capture for longer."
     elif facts["steps"]["source"] == "inferred":
         yield f"There are no step markers, so steps are inferred from {facts['steps']['basis']}."
+        if facts["ops_per_step"] < _FEW_OPS and host.median_ns < MS:
+            yield "These steps hold so few ops that a real one may be many of them. jp.step() marks it."
     if host.has_steps and len(host.durations) < FEW_STEPS:
         yield f"With so few steps ({len(host.durations)}), the figures are rough; capture for longer."
     if facts["gpu_unseen"]:

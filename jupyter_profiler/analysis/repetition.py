@@ -8,7 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..traces.tables import Trace
-from .thresholds import MOST_CALLS_IN_A_STEP, PLAIN_LOOP_REPEATS, REGULAR_FRACTION, REGULAR_TOLERANCE
+from .thresholds import (
+    LONG_GAP_NS,
+    MOST_CALLS_IN_A_STEP,
+    PLAIN_LOOP_REPEATS,
+    REGULAR_FRACTION,
+    REGULAR_TOLERANCE,
+)
 
 _TRAINING = re.compile(r"grad|backward|^Assign|Apply|train|step|update|optimizer|loss", re.I)
 _EVALUATION = re.compile(r"eval|valid|val_|test|predict|log|metric|summar", re.I)
@@ -34,6 +40,8 @@ def find_beat(trace: Trace, events: np.ndarray, whole_steps: bool) -> np.ndarray
             longest = positions
     if longest is None:
         return None
+    if (paused := _after_pauses(trace, events)) is not None and 2 * len(paused) <= len(longest):
+        return events[paused]
     # A single pass through a model repeats its layers, between ops that occur nowhere else.
     is_whole_trace = np.isin(kinds, kinds[longest[0] : longest[-1]]).all()
     return events[longest] if is_whole_trace or len(longest) >= PLAIN_LOOP_REPEATS else None
@@ -49,6 +57,14 @@ def _even_repeats(kinds: np.ndarray, times: np.ndarray, fewest: int) -> Iterator
             if is_even(by_kind[first : first + count], times):
                 yield by_kind[first : first + count]
                 break
+
+
+def _after_pauses(trace: Trace, events: np.ndarray) -> np.ndarray | None:
+    """Where the events resume after each pause, if pauses come evenly."""
+    start = trace.start[events]
+    ended = np.maximum.accumulate(start + trace.duration[events])
+    positions = np.flatnonzero(start[1:] - ended[:-1] >= LONG_GAP_NS) + 1
+    return positions if len(positions) >= 3 and is_even(positions, start) else None
 
 
 def _with_its_update(

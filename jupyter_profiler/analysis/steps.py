@@ -9,7 +9,14 @@ import numpy as np
 from ..traces.nesting import nest
 from .repetition import find_beat, is_even
 from .roles import Cast, Role
-from .thresholds import CUT_OFF_MARKER, MARKER_COVERAGE, REGULAR_FRACTION, RUN_AHEAD
+from .thresholds import (
+    CUT_OFF_MARKER,
+    MARKER_COVERAGE,
+    MOST_CALLS_IN_A_STEP,
+    REGULAR_FRACTION,
+    REGULAR_TOLERANCE,
+    RUN_AHEAD,
+)
 
 # A jitted primitive is one or two XLA ops; a step function is many.
 _OPS_IN_A_REAL_FUNCTION = 3
@@ -75,10 +82,28 @@ def _from_calls(cast: Cast) -> Steps | None:
     if beat is None:
         return None
     edges, basis = cast.trace.start[beat], f"calls of {cast.function_name(beat[0])}"
-    if (inner := _steps_in_each_call(cast, beat)) > 1:
+    if (group := _calls_in_each_step(cast, beat)) > 1:
+        edges, basis = edges[::group], f"{basis}, {group} to a step"
+    elif (inner := _steps_in_each_call(cast, beat)) > 1:
         turns = np.diff(edges)[:, None] * np.arange(inner) // inner
         edges, basis = np.append(edges[:-1, None] + turns, edges[-1]), f"{basis}, each of which runs {inner}"
     return _steps(edges, "inferred", basis)
+
+
+def _calls_in_each_step(cast: Cast, beat: np.ndarray) -> int:
+    """More than one where several functions share a name, as lambdas do: their ops then repeat less often."""
+    work = _heaviest_op(cast)
+    ratio = len(beat) / max(1, len(work))
+    group = round(ratio)
+    if len(work) < 3 or not 2 <= group <= MOST_CALLS_IN_A_STEP or abs(ratio / group - 1) > REGULAR_TOLERANCE:
+        return 1
+    calls_between = np.diff(np.searchsorted(cast.trace.start[beat], np.sort(cast.trace.start[work])))
+    return group if (calls_between == group).mean() >= REGULAR_FRACTION else 1
+
+
+def _heaviest_op(cast: Cast) -> np.ndarray:
+    kinds = cast.trace.kind[cast.work]
+    return cast.work[kinds == np.bincount(kinds, cast.trace.duration[cast.work], minlength=1).argmax()]
 
 
 def _steps_in_each_call(cast: Cast, beat: np.ndarray) -> int:
@@ -94,9 +119,7 @@ def _steps_in_each_call(cast: Cast, beat: np.ndarray) -> int:
     batches = in_each_call(cast.on_host(Role.INPUT))
     if batches < 2 or cast.name(beat[0]) == "multi_step_on_iterator":
         return batches
-    kinds = trace.kind[cast.work]
-    heaviest = cast.work[kinds == np.bincount(kinds, trace.duration[cast.work], minlength=1).argmax()]
-    return batches if in_each_call(heaviest) == batches else 1
+    return batches if in_each_call(_heaviest_op(cast)) == batches else 1
 
 
 def _from_loop_signs(cast: Cast) -> Steps | None:

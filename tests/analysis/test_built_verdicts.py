@@ -83,6 +83,19 @@ def test_several_functions(tmp_path, calls, step_ms):
     assert report_of(tmp_path, {"python": events}).hosts[0]["steps"]["median_ms"] == step_ms
 
 
+def test_a_loop_of_one_op_is_cut_where_it_pauses_or_else_gets_a_note(tmp_path):
+    ops = sequence(["EagerLocalExecute: Mul"] * 30, 0.1)
+    pausing = [(name, start + 7 * turn, length) for turn in range(12) for name, start, length in ops]
+    assert report_of(tmp_path, {"python": pausing}).hosts[0]["steps"]["median_ms"] == 7
+    assert "jp.step()" in report_of(tmp_path, {"python": ops}).notes[-1]
+
+
+def test_two_functions_of_one_name_make_one_step(tmp_path):
+    calls = [(*event, CALL) for event in sequence(["<lambda>"] * 20)]
+    threads = {"python": calls, "tf_Compute": sequence(["grad:MatMul", "update:Sub"] * 10)}
+    assert report_of(tmp_path, threads).hosts[0]["steps"]["median_ms"] == 2
+
+
 def test_calls_that_run_ahead_are_timed_by_their_work(tmp_path):
     calls = [("PjitFunction(step)", at * 0.1, 0.05) for at in range(10)]
     work = [(*event, {"hlo_op": event[0]}) for event in sequence(["dot", "tanh", "dot.1", "add"] * 10, 5)]
