@@ -14,8 +14,8 @@ COMMUNICATION_SHARE = 0.25
 MOVING_STRAGGLER_SHARE = 0.35
 # Compiling again and again is never needed, so even a small share is worth naming.
 RECOMPILATION_SHARE = 0.05
-# Dispatch costs more than the work.
-SMALL_OPS_SHARE = 0.5
+# Dispatch costs more than the work from a half on, but tracing itself adds to dispatch.
+SMALL_OPS_SHARE = 0.65
 
 # A finding must keep this much of its threshold without its worst step, so one hiccup is no finding.
 WITHOUT_WORST_STEP = 0.75
