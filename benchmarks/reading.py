@@ -10,7 +10,7 @@ from statistics import median
 from .measure import Measurement, compile_bytecode, hardware, measure, print_table, spread
 from .reference_trace import reference_trace
 
-ROUNDS = 5
+ROUNDS = 3
 XPROF = """
 import sys
 from xprof.convert.raw_to_tool_data import xspace_to_tool_data

@@ -32,7 +32,9 @@ def skewed(tmp_path):
 def test_an_export_reads_back_with_the_same_events(shared_traces, tmp_path, folder):
     profile = jp.load(shared_traces / "public" / folder)
     again = jp.load(profile.export(tmp_path / "merged.json.gz"))
-    assert again.sql(TIMES).to_arrow() == profile.sql(TIMES).to_arrow()
+    offsets = " ".join(f"WHEN '{host}' THEN {offset}" for host, offset in profile._clock_offsets().items())
+    aligned = TIMES.replace("start_ns", f"start_ns - CASE host {offsets} END AS start_ns")
+    assert again.sql(TIMES).to_arrow() == profile.sql(aligned).to_arrow()
     assert again.notes == []
 
 
