@@ -106,7 +106,7 @@ class Cluster:
 
     def _opened(self, file: TraceFile) -> OpenHost:
         def make() -> OpenHost:
-            return OpenHost(file.read())
+            return OpenHost(CachedTrace(file).trace)
 
         def size(host: OpenHost) -> int:
             return len(host.trace.kind)
