@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import compile_bytecode, hardware, measure, print_table, spread
 from benchmarks.reference_trace import reference_trace
+from benchmarks.zoo.scoring import RECORDINGS
 from tests.browser.lab import Lab
 from tests.support.servers import jupyter_server
 
@@ -58,11 +59,12 @@ def xprof_seconds() -> float:
 
 @contextlib.contextmanager
 def fresh_server(scale):
-    """With an empty cache, and the trace as its only run."""
+    """With an empty cache. A small run is newer, since the sidebar analyses its newest run unasked."""
     with tempfile.TemporaryDirectory() as folder:
         run = Path(folder, "root", "logs", "plugins", "profile", RUN)
         run.mkdir(parents=True)
         shutil.copy(reference_trace(scale), run)
+        shutil.copytree(RECORDINGS / "keras_healthy", run.with_name("2100_01_01_00_00_00"))
         with jupyter_server(Path(folder, "root"), "--LabApp.expose_app_in_browser=True") as server:
             yield server
 
