@@ -35,10 +35,6 @@ class Capture:
         self.status: str = self._manifest.status
         self.hosts: list[HostResult] = self._manifest.hosts
 
-    @classmethod
-    def from_json(cls, state: Mapping[str, Any]) -> Capture:
-        return cls(state)
-
     def load(self) -> Profile:
         from .analysis.profile import load
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -157,6 +158,11 @@ def private_folder(name: str) -> Path:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / name).mkdir(exist_ok=True)
     return home / name
+
+
+def location_key(location: PathLike) -> str:
+    """A file name that stands for a path or URL. Remembered hosts are stored under it, so it must not change."""
+    return hashlib.sha256(os.fsencode(location)).hexdigest()[:16]
 
 
 def _read_config_files() -> Config:

@@ -115,7 +115,7 @@ class ProfilerPanel(anywidget.AnyWidget):
         self.send({"kind": "capture", "capture": capture})
         # Before `status`, so that an observer of "complete" finds the capture.
         if capture["status"] in ("complete", "partial"):
-            self._publish("last_capture", Capture.from_json(capture))
+            self._publish("last_capture", Capture(capture))
         self._publish("status", capture["status"])
 
     def _publish(self, trait: str, value: object) -> None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fsspec import AbstractFileSystem
 from platformdirs import user_cache_path
 
+from ..config import location_key
 from .storage import for_each, identity_of
 
 Entry = Mapping[str, Any]
@@ -22,7 +22,7 @@ class ManifestCache:
     def __init__(self, fs: AbstractFileSystem, location: str) -> None:
         self._fs = fs
         self._home = user_cache_path("jupyter_profiler")
-        self._folder = self._home / "manifests" / hashlib.sha256(location.encode()).hexdigest()[:16]
+        self._folder = self._home / "manifests" / location_key(location)
 
     def read(self, entry: Entry) -> bytes:
         """Empty if the file has gone since it was listed."""

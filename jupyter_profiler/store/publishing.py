@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import posixpath
 import random
@@ -13,7 +12,7 @@ import uuid
 from pathlib import Path
 from typing import Protocol
 
-from ..config import private_folder
+from ..config import location_key, private_folder
 from . import layout
 from .logdir import LogDir
 from .storage import for_each
@@ -86,9 +85,7 @@ class _Uploader:
     def __init__(self, logdir: LogDir) -> None:
         self._logdir = logdir
         self._fs = logdir.fs
-        self.workspaces = (
-            private_folder("staging") / hashlib.sha256(logdir.location.encode()).hexdigest()[:16]
-        )
+        self.workspaces = private_folder("staging") / location_key(logdir.location)
 
     def claim(self, run_id: str) -> None:
         (self.workspaces / run_id).mkdir(parents=True)

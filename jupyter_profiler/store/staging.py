@@ -7,7 +7,6 @@ their own files) and `run/`, which becomes the run folder.
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import logging
 import os
@@ -20,7 +19,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..config import private_folder
+from ..config import location_key, private_folder
 from ..errors import ProfilerError, SetupError
 from . import layout
 from .hooks import Hook, HookChain, HookFailed
@@ -135,7 +134,7 @@ class StagedRun:
         self._claims.clear()
 
     def _private_incoming(self) -> Path:
-        return private_folder("incoming") / hashlib.sha256(os.fsencode(self._workspace)).hexdigest()[:16]
+        return private_folder("incoming") / location_key(self._workspace)
 
     def _claim_id(self, taken: Container[str] = ()) -> None:
         second = datetime.now()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,7 @@ from ..cluster.allowlist import check_allowed
 from ..cluster.discovery import configured_hosts, names_a_group, parse_hosts, with_local_agents
 from ..cluster.host import Host, merge_hosts, process_key
 from ..cluster.text import split_entries
-from ..config import Profiler, private_folder
+from ..config import Profiler, location_key, private_folder
 from ..errors import InputError, NotFoundError, ProfilerError, quoted
 
 Clusters = Callable[[], list[tuple[str, list[Host]]]]
@@ -114,7 +113,7 @@ class Roster:
         self._change(lambda entries: [other for other in entries if other != entry])
 
     def _file(self) -> Path:
-        project = hashlib.sha256(self._profiler.find_logdir().value.encode()).hexdigest()[:16]
+        project = location_key(self._profiler.find_logdir().value)
         return private_folder("hosts") / f"{project}.json"
 
     def _entries(self) -> list[str]:
