@@ -35,7 +35,7 @@ bench: .venv/.dev .venv/.lab
 	$(BIN)/python -m benchmarks.agent
 	$(BIN)/python -m benchmarks.binder
 	$(BIN)/python -m benchmarks.reading
-	$(BIN)/python -m benchmarks.pytorch_reader
+	$(BIN)/python -m benchmarks.pytorch_reader $(wildcard ../shared/traces/public/torch_dlrm_8rank)
 	$(BIN)/python -m benchmarks.timeline
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.endurance

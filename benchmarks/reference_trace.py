@@ -1,4 +1,6 @@
-"""Makes the reference trace: marked eager steps of a 20-layer 8x8 tanh network, at host level 3.
+"""Makes the reference trace: marked eager steps of a 20-layer 8x8 tanh network.
+
+It asks for host level 3, which TensorFlow ignores when given a plain int, so the trace is of level 2.
 
 Run as `python -m benchmarks.reference_trace FOLDER STEPS`, or call `reference_trace`.
 """
